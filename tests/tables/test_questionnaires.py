@@ -391,6 +391,27 @@ def test_totals_that_show_the_items_to_stand_by_scale_stop_the_run(table_of):
     assert read(by_scale, items=["A:U"]) == {"dass21": forms}
 
 
+@pytest.mark.parametrize("name", ["phq9", "gad7", "dass21"])
+@pytest.mark.parametrize("style", ["{}{}", "{}_{}_pre"])
+@pytest.mark.parametrize("sums", [(0, 1, 2), (0, 2, 5), (6, 5, 0)])
+def test_a_total_under_the_forms_name_is_not_its_last_item(table_of, name, style, sums):
+    size, family = len(INSTRUMENTS[name].items), name.rstrip("0123456789")
+    *items, last = (style.format(family, item) for item in range(1, size + 1))
+    forms = [[int(item < total) for item in range(size - 1)] for total in sums]
+    total = last.upper() if max(sums) < 4 else last  # small totals could be answers
+    short = [[*items, total], *([*form, sum(form)] for form in forms)]
+    with pytest.raises(UserError, match=f"no column was found for item {size}"):
+        read(table_of(short))
+    whole = [[*items, last, total], *([*form, 1, sum(form) + 1] for form in forms)]
+    assert read(table_of(whole)) == {name: [[*form, 1] for form in forms]}
+
+
+@pytest.mark.parametrize("last", [[0, 3], [1, 99], [0, 0]])
+def test_a_last_item_in_capitals_is_no_total(table_of, last):
+    rows = [[*(f"phq{n}" for n in range(1, 9)), "PHQ9"], *([0, 2, *[0] * 6, n] for n in last)]
+    assert list(read(table_of(rows))) == ["phq9"]
+
+
 def test_qualtrics_display_order_is_no_second_questionnaire(table_of):
     header, *rows = grid([f"PHQ_{n}" for n in range(1, 10)])
     header += [f"PHQ_DO_{n}" for n in range(1, 10)]

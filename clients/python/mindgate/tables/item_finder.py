@@ -14,6 +14,7 @@ from mindgate.tables.headings import MAY_HOLD_ANSWERS, having, is_open
 from mindgate.tables.item_numbers import by_numbers, family, numbered_series
 from mindgate.tables.item_wording import Items
 from mindgate.tables.labels import is_tick, meaning, tick
+from mindgate.tables.named_totals import named_totals
 from mindgate.tables.table import Column, Table
 
 DASS42 = INSTRUMENTS["dass42"]
@@ -63,6 +64,9 @@ class Finder:
                 and all(map(is_tick, table.values(column)))
             )
         }
+        named = numbered_series(columns, self._ticked)
+        totals = {column for series in named for column in named_totals(table, series)}
+        columns = [column for column in columns if column not in totals]
         # An item may have been left blank by everybody, or be mistyped in a short file.
         self._possible = [
             column
@@ -71,7 +75,7 @@ class Finder:
             or (kinds[column] is Holds.NOTHING and not is_open(column))
             or any(wording.worded_item(column, each) for each in INSTRUMENTS.values())
         ]
-        self.series = numbered_series(columns, self._ticked)
+        self.series = numbered_series(columns, self._ticked) if totals else named
 
     def find(self) -> list[Found]:
         """Where two readings claim a column, the one with more items has it."""
