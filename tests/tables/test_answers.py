@@ -161,14 +161,22 @@ def test_two_questionnaires_may_be_numbered_differently(table_of, coding):
     assert (dass.answers, list(phq9.answers.values())) == (FORMS[0], list(phq.values()))
 
 
-def test_one_zero_in_a_second_form_casts_doubt_on_the_coding_of_the_file(table_of):
+@pytest.mark.parametrize(("lowest", "missing"), [(0, ""), (1, ""), (0, "0")])
+def test_a_second_form_with_no_four_needs_its_own_coding(table_of, lowest, missing):
     rows = form_rows(labels=[1, 2, 3, 4], after={f"phq{item}": 1 for item in range(1, 10)})
-    rows[1][-2] = 0
+    rows[1][-2] = lowest
     table = table_of(rows)
-    with pytest.raises(UserError, match="phq9=0-3 or phq9=1-4"):
-        Survey(table, TableOptions(coding="1-4"))
+    with pytest.raises(UserError, match=r"may not fit PHQ-9.*--coding dass21=1-4,phq9=1-4"):
+        Survey(table, TableOptions(coding="1-4", missing=missing))
     _, phq9 = Survey(table, TableOptions(coding="dass21=1-4,phq9=0-3")).forms(table.rows[:1])
     assert phq9.answers[9] == 1
+
+
+@pytest.mark.parametrize("labels", [range(4), CHINESE_LABELS])
+def test_a_coding_is_for_the_only_form_that_needs_one(table_of, labels):
+    table = table_of(form_rows(labels=labels, after={f"phq{item}": 1 for item in range(1, 10)}))
+    dass, phq9 = Survey(table, TableOptions(coding="1-4")).forms(table.rows[:1])
+    assert (dass.answers, phq9.answers[9]) == (FORMS[0], 0)
 
 
 def test_a_coding_that_the_answers_contradict_is_refused(table_of):

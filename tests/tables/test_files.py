@@ -24,9 +24,12 @@ from tests.tables.exports import (
 ENCODINGS = ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be"]
 TABLES = {
     "labels": form_rows(CHINESE, CHINESE_LABELS, before={"姓名": "学生甲"}),
-    "commas in every cell": form_rows(ENGLISH, ENGLISH_LABELS),
+    "commas in every cell": form_rows(
+        ENGLISH, ENGLISH_LABELS, before={"性别": "女", "班级": "一班"}
+    ),
     "one Chinese character": form_rows(labels="0123", before={"sex": "男"}),
-    "valid UTF-8 in UTF-16": form_rows(labels="0123", before={"city": "韩玫杰"}),
+    "only the genders": [["sex", "age"], ["男", "14"], ["女", "15"]],
+    "valid UTF-8 in UTF-16": form_rows(labels="0123", before={"姓名": "韩玫杰"}),
     "text": [["person", "text"], ["a", '他说"好", 然后;走了\n我没说话'], ["b", "还行"]],
 }
 
@@ -50,7 +53,30 @@ def test_every_encoding_and_delimiter_gives_the_same_cells(table_of, name, encod
 def test_short_chinese_files_are_decoded_rightly(tmp_path_factory, answers, encoding):
     rows = [["id", "text"], *([str(n), answer] for n, answer in enumerate(answers))]
     path = save(tmp_path_factory.getbasetemp() / "short.csv", rows, encoding)
-    assert cells(read_table(path)) == rows
+    try:
+        assert cells(read_table(path)) == rows
+    except UserError as error:
+        assert encoding == "gbk" and "--encoding gbk" in str(error)
+
+
+@pytest.mark.parametrize("others", [1, 3000])
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", "想死 自杀 自残 割腕 跳楼 救命 自殘 自殺 跳樓"),
+        ("big5", "想死 自殺 自殘 割腕 跳樓 救命 我想跳樓 吞藥"),
+        ("cp1252", "Peña coração Größe 20°C don’t"),
+    ],
+)
+def test_one_word_in_a_file_is_read_rightly_or_refused(tmp_path, encoding, words, others):
+    for word in words.split():
+        rows = [["id", "text"], *[["a", "ok"]] * others, ["b", word], *[["c", "ok"]] * others]
+        path = save(tmp_path / "t.csv", rows, encoding)
+        try:
+            assert cells(read_table(path)) == rows
+        except UserError as error:
+            assert f"--encoding {encoding}" in str(error) and word != "想死"
+            assert cells(read_table(path, TableOptions(encoding=encoding))) == rows
 
 
 @settings(max_examples=60, deadline=None)
@@ -64,7 +90,7 @@ def test_symbols_do_not_garble_the_words_beside_them(tmp_path_factory, symbols, 
     assert cells(read_table(path)) == rows
 
 
-@pytest.mark.parametrize("answer", ["想死", "失眠", "压抑"])
+@pytest.mark.parametrize("answer", ["想死", "不想活", "睡不着"])
 def test_a_tiny_gbk_file_that_is_valid_utf_16_too(tmp_path, answer):
     (path := tmp_path / "t.csv").write_text(f"id,text\n1,{answer}", "gbk")
     assert cells(read_table(path)) == [["id", "text"], ["1", answer]]

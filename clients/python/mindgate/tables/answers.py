@@ -31,12 +31,10 @@ class Key:
     values: Mapping[str, int | None]  # by cell, None if it is no answer. Blank cells are absent.
     coding: Coding
     notices: list[Message]
+    lowered: set[int]  # the numbers that only `--coding 1-4` says to count from 1
 
 
-def answer_key(
-    table: Table, found: Found, options: TableOptions, coding: Coding | None, shared: bool = False
-) -> Key:
-    """A `shared` coding was stated for the whole file, and may be meant for another form."""
+def answer_key(table: Table, found: Found, options: TableOptions, coding: Coding | None) -> Key:
     instrument = found.instrument
     about = {"name": instrument.name, "columns": span(found.columns)}
     cells = sum(map(table.values, found.columns), Counter[str]())
@@ -71,13 +69,12 @@ def answer_key(
     beyond = sum(count for number, count in numbers.items() if number > top)
     if beyond > max(2, 0.05 * cells.total()):
         raise OtherAnswers(Message("file.range", low=min(numbers), high=max(numbers), **about))
-    stated = _stored_coding(stored, missing, top) or coding
+    own = _stored_coding(stored, missing, top)
+    stated = own or coding
     if stated is None:
         _check_from_zero(numbers, top, about | {"id": instrument.id})
     elif 0 not in map(whole_number, named):
         _check_stated(numbers, stated, top, about)
-        if shared and stated is Coding.FROM_ONE and numbers[0] and not numbers[top]:
-            raise UserError(Message("file.shared_coding", id=instrument.id, **about))
     first = int(stated is Coding.FROM_ONE)
     for cell in coded.keys() - values:
         if (answer := (coded[cell] or 0) - first) < 0:
@@ -96,7 +93,9 @@ def answer_key(
         labels = Message("file.such_as", labels=_quoted(shown)) if shown else ""
         count = sum(cells[cell] for cell in odd)
         notices.append(Message("file.bad_cells", count=count, labels=labels, **about))
-    return Key(values, stated or Coding.FROM_ZERO, notices)
+    return Key(
+        values, stated or Coding.FROM_ZERO, notices, set(numbers if first and not own else ())
+    )
 
 
 def _same(cell: str) -> str:

@@ -2,22 +2,24 @@
 
 import csv
 import io
-import math
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-import charset_normalizer
+import chardet
 
 from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
 from mindgate.tables.limits import MAX_COLUMNS, MAX_LINE, check, within_limits
 from mindgate.tables.table import Row
 
-_NARROW = ["utf_8", "gb2312", "gb18030", "big5", "cp950", "cp1252"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
+_NARROW = ["utf-8", "utf-8-sig", "gb18030", "big5", "cp1252"]
+_WIDE = ["utf-16", "utf-16-le", "utf-16-be"]
+_WORD = re.compile(rb"[A-Za-z]{0,9}[\x80-\xff][0-9\x40-\xff]*")  # that is not all ASCII
+_SAMPLE_WORDS = 100_000
 _DELIMITERS = "\t;,|"
 _SAMPLE_ROWS = 200
 
@@ -37,14 +39,22 @@ def read_delimited(data: bytes, encoding: str | None) -> tuple[list[Row], list[M
 
 
 def _encoding(data: bytes) -> str:
-    candidates = _WIDE if b"\n\0" in data or b"\0\n" in data else _NARROW
-    matches = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=math.inf)
-    if not matches:
+    wide = b"\n\0" in data or b"\0\n" in data
+    # A survey is mostly digits, which would drown the few words that tell.
+    words = dict.fromkeys(word[0] for word in islice(_WORD.finditer(data), _SAMPLE_WORDS))
+    sample = data if wide else b" ".join([*words, b""])
+    best, *others = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        include_encodings=_WIDE if wide else _NARROW,
+        compat_names=False,
+        no_match_encoding=None,
+    )
+    # The fewer the bytes, the clearer the lead must be: 跳樓 in Big5 is fair GBK too.
+    rival = others[0]["confidence"] * (1 + 340 / len(sample) ** 2) if others else 0
+    if not best["encoding"] or best["confidence"] < rival + 0.005:
         raise UserError(Message("file.unknown_encoding"))
-    # The best comes first, but for a few words it is often Big5, and 想死 turns to nonsense.
-    # Other text is seldom valid in these two strict encodings.
-    best = max(matches, key=lambda m: (m.encoding == "utf_8", "gb2312" in m.could_be_from_charset))
-    return best.encoding
+    return best["encoding"]
 
 
 def _lines(data: bytes, encoding: str) -> Iterator[str]:

@@ -92,11 +92,11 @@ class Questionnaires:
 
     def _keys(self, found: list[Found]) -> dict[Found, Key]:
         table, options = self._table, self._options
-        keys, contradicted = {}, {}
-        shared = options.coding == Coding.FROM_ONE and len({f.instrument.id for f in found}) > 1
+        keys, contradicted, codings = {}, {}, _codings(options)
         for each in found:
+            coding = codings.get(each.instrument.id) or codings.get("")
             try:
-                keys[each] = answer_key(table, each, options, _coding(options, each), shared)
+                keys[each] = answer_key(table, each, options, coding)
             except WrongCoding as error:
                 contradicted[each] = error
             except OtherAnswers as error:
@@ -111,6 +111,7 @@ class Questionnaires:
             self.notices.append(
                 Message("file.own_coding", name=each.instrument.name, columns=span(each.columns))
             )
+        _check_shared_coding(keys, options)
         for each, key in keys.items():
             check_totals(table, each, key)
         return {each: keys[each] for each in found if each in keys}
@@ -148,8 +149,23 @@ def _refuse_doubts(
         raise UserError(Message("file.or_only_text", why=why) if has_words else why)
 
 
-def _coding(options: TableOptions, found: Found) -> Coding | None:
-    """From `1-4`, or from `dass21=1-4,phq9=0-3`."""
+def _check_shared_coding(keys: dict[Found, Key], options: TableOptions) -> None:
+    """A bare `--coding 1-4` may be meant for another form, and would turn item 9's 1 into 0."""
+    named = _codings(options)
+    lowered = {each.instrument.id: Coding.FROM_ONE for each, key in keys.items() if key.lowered}
+    several = len({each.instrument for each in keys}) > 1
+    for each, key in keys.items():
+        instrument = each.instrument
+        unproven = key.lowered and len(instrument.answers) not in key.lowered
+        other = len(lowered) > 1 or (several and 0 in key.lowered)
+        if unproven and other and instrument.id not in named:
+            pairs = ",".join(f"{name}={c}" for name, c in (lowered | named).items() if name)
+            about = {"name": instrument.name, "columns": span(each.columns), "pairs": pairs}
+            raise UserError(Message("file.shared_coding", **about))
+
+
+def _codings(options: TableOptions) -> dict[str, Coding]:
+    """From `dass21=1-4,phq9=0-3`. A bare `1-4` has the empty name."""
     stated = {}
     for part in filter(None, (options.coding or "").split(",")):
         name, _, coding = part.strip().rpartition("=")
@@ -157,7 +173,7 @@ def _coding(options: TableOptions, found: Found) -> Coding | None:
         if coding not in list(Coding) or (name and name not in INSTRUMENTS):
             raise UserError(Message("file.coding_syntax"))
         stated[name] = Coding(coding)
-    return stated.get(found.instrument.id) or stated.get("")
+    return stated
 
 
 def _how_found(found: Found) -> Iterator[Message]:
