@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from opentelemetry import trace
 from mindgate.core.errors import TooLate
 from mindgate.models.spec import Arrays
 from mindgate.service import metrics, tracing
+from mindgate.service.admission import Pace
 from mindgate.service.call import Call
 from mindgate.triton.pool import Pool
 from mindgate.triton.vetting import Version
@@ -33,41 +34,18 @@ class _Job:
     result: asyncio.Future[tuple[Arrays, Version]]
 
 
-class Pace:
-    """Seconds for a unit of work, lately. Only time with a batch in flight counts."""
-
-    def __init__(self, first_guess: float) -> None:
-        self._seconds, self._work = first_guess, 1.0
-        self._last_done = 0.0
-
-    def seconds_for(self, work: float) -> float:
-        return work * self._seconds / self._work
-
-    def forget(self) -> None:
-        """Leaves the next batch to set the pace."""
-        self._seconds, self._work = self.seconds_for(1), 1.0
-
-    def note(self, work: int, sent_at: float, now: float) -> None:
-        self._seconds = 0.9 * self._seconds + now - max(sent_at, self._last_done)
-        self._work = 0.9 * self._work + work
-        self._last_done = now
-
-
-async def _yield_while_rising(count: Callable[[], int], seen: int, enough: int) -> None:
-    """Lets in the calls that have reached this process. It yields, and never sleeps."""
-    while seen < count() < enough:
-        seen = count()
-        for _ in range(_TURNS_FOR_A_CALL):
-            await asyncio.sleep(0)
+async def yield_for_a_call() -> None:
+    for _ in range(_TURNS_FOR_A_CALL):
+        await asyncio.sleep(0)
 
 
 class Batcher:
     def __init__(self, pool: Pool, join: Callable[[list[Any]], Arrays]) -> None:
         self.pool = pool
+        self.name = name = pool.spec.name
         self._join = join
         self.pace = Pace(pool.spec.batching.seconds)
         self.budget = min(pool.spec.batching.budget.values())  # the work in one batch, lately
-        self.arrivals = 0  # counted by admission
         self._depth = pool.spec.batching.depth
         self._queue: deque[_Job] = deque()
         self._senders: set[asyncio.Task[None]] = set()
@@ -76,7 +54,6 @@ class Batcher:
         # One timer, for the earliest deadline: a timer for each job is a large part of its cost.
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_at = math.inf
-        name = pool.spec.name
         self._queue_seconds = metrics.STAGE_SECONDS.labels(name, "queue")
         self._infer_seconds = metrics.STAGE_SECONDS.labels(name, "infer")
         self._rows = metrics.BATCH_ROWS.labels(name)
@@ -111,7 +88,7 @@ class Batcher:
             if job.result.done():
                 continue
             if job.give_up_at <= now:
-                job.result.set_exception(TooLate(self.pool.spec.name))
+                job.result.set_exception(TooLate(self.name))
             else:
                 earliest = min(earliest, job.give_up_at)
         self._set_alarm(earliest)
@@ -119,28 +96,23 @@ class Batcher:
     async def _send_while_queued(self) -> None:
         try:
             while jobs := self._take():
-                # Calls are let in while Triton works on a large job, and between small ones.
-                letting_in = asyncio.create_task(self._let_in()) if self._is_large(jobs) else None
                 try:
                     await self._send(jobs)
                 except Exception as error:
                     for job in jobs:
                         if not job.result.done():
                             job.result.set_exception(error)
-                if letting_in:
-                    await letting_in
-                if not self._is_large(self._queue):
-                    await _yield_while_rising(lambda: len(self._queue), 0, _ENOUGH_JOBS)
+                await self._let_in()
         finally:
             self._senders.discard(asyncio.current_task())
 
-    def _is_large(self, jobs: Sequence[_Job]) -> bool:
-        """Whether the first is a batch in itself, and gains nothing by waiting for others."""
-        return bool(jobs) and jobs[0].work > self.budget / 2
-
     async def _let_in(self) -> None:
-        """Or else calls would pile up inside gRPC, where admission cannot refuse them."""
-        await _yield_while_rising(lambda: self.arrivals, -1, self.arrivals + _ENOUGH_JOBS)
+        """Lets the calls that have reached this process join. It yields, and never sleeps."""
+        seen = 0
+        # A job that is a batch in itself gains nothing by waiting for others.
+        while seen < len(self._queue) < _ENOUGH_JOBS and self._queue[0].work <= self.budget / 2:
+            seen = len(self._queue)
+            await yield_for_a_call()
 
     def _take(self) -> list[_Job]:
         budgets = self.pool.spec.batching.budget
@@ -166,7 +138,7 @@ class Batcher:
         self._rows.observe(len(inputs[0]))
         self._sent.update(jobs)
         try:
-            with tracing.batch_span(self.pool.spec.name, [job.span for job in jobs]) as headers:
+            with tracing.batch_span(self.name, [job.span for job in jobs]) as headers:
                 outputs, version = await self.pool.infer(inputs, headers)
         finally:
             self._sent.difference_update(jobs)

@@ -13,12 +13,14 @@ from mindgate.core.messages import Message
 from mindgate.service import metrics, tracing
 from mindgate.service.audit import AuditLog
 from mindgate.service.call import Call
+from mindgate.service.line import LARGE, Line
 from mindgate.service.methods import Method
 from mindgate.service.statuses import status_of
 
 _counter = cache(metrics.REQUESTS.labels)  # looking labels up costs more than counting
 
 Fetch = Callable[[], Awaitable[bytes]]
+Decode = Callable[[bytes], bytes]
 
 
 class Service:
@@ -29,25 +31,31 @@ class Service:
         self.identities = identities  # empty where anyone may call
         self.flowing = asyncio.Event()  # cleared for a moment at shutdown
         self.flowing.set()
+        self._line = Line()
         self._audit = audit
         self._traced = traced
         self._seconds = {name: metrics.REQUEST_SECONDS.labels(name) for name in methods}
         for name in methods:
             _counter(name, "OK")
 
-    async def handle(self, call: Call, body: bytes | Fetch) -> bytes | Status:
+    async def handle(
+        self, call: Call, body: bytes | Fetch, decode: Decode | None = None
+    ) -> bytes | Status:
         """The method's response in protobuf's encoding, or the status of its failure.
 
-        `body` is the request in that encoding, or else fetches it. That runs only for a call that
-        is let in, and may raise a Refusal. Cancel this if the caller goes.
+        `body` is the request or else fetches it, and `decode` turns it into that encoding. They
+        run only for a call that is let in, and may raise a Refusal. Cancel this if the caller goes.
         """
         if not self._traced:
-            return await self._handle(call, body)
+            return await self._handle(call, body, decode)
         with tracing.call_span(call):
-            return await self._handle(call, body)
+            return await self._handle(call, body, decode)
 
-    async def _handle(self, call: Call, body: bytes | Fetch) -> bytes | Status:
+    async def _handle(
+        self, call: Call, body: bytes | Fetch, decode: Decode | None
+    ) -> bytes | Status:
         method = self.methods[call.method]
+        self._line.arrivals += 1
         reply: bytes | Status
         try:
             if self.identities:
@@ -55,9 +63,17 @@ class Service:
             if not self.flowing.is_set():
                 await self.flowing.wait()
             if not isinstance(body, bytes):
-                _check_room(method, call, 0)  # and again below, since fetching takes time
+                self._check_room(method, call)
                 body = await body()
-            _check_room(method, call, len(body))
+            if len(body) > LARGE and call.is_batch:
+                await self._line.wait(len(body), call)
+            if method.admission:  # again, since time has passed
+                method.admission.check(call)
+            if decode:
+                body = decode(body)
+            if len(body) > method.max_bytes:
+                too_large = Message("refusal.bytes", most=method.max_bytes, count=len(body))
+                raise InvalidInput("requests" if call.is_batch else method.bulk, too_large)
             reply = await method.run(body, call)
         except asyncio.CancelledError:
             # The client's timer starts a little before ours.
@@ -77,6 +93,13 @@ class Service:
         if not allowed:
             raise NotAllowed(Message("refusal.not_allowed"))
 
+    def _check_room(self, method: Method, call: Call) -> None:
+        """The refusals that need nothing of the request, and so cost next to nothing."""
+        if call.is_batch:
+            self._line.admission.check(call)
+        if method.admission:
+            method.admission.check(call)
+
     def _record(self, call: Call) -> Status | None:
         """Gives a failure if the call cannot be audited: no result leaves without a record."""
         try:
@@ -89,12 +112,3 @@ class Service:
         if call.status == "OK":
             self._seconds[call.method].observe(time.monotonic() - call.started)
         return None
-
-
-def _check_room(method: Method, call: Call, size: int) -> None:
-    """The refusals that need no decoding, which is the costly part of a large request."""
-    if size > method.max_bytes:
-        too_large = Message("refusal.bytes", most=method.max_bytes, count=size)
-        raise InvalidInput("requests" if call.is_batch else method.bulk, too_large)
-    if method.admission:
-        method.admission.check(call)

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from time import monotonic
 from typing import cast
 
@@ -15,7 +15,7 @@ from mindgate.core.errors import Overloaded, Unreadable
 from mindgate.core.limits import MAX_REQUEST_BYTES
 from mindgate.core.messages import Message
 from mindgate.service.call import REQUEST_ID_HEADER, Call
-from mindgate.service.service import Service
+from mindgate.service.service import Decode, Service
 from mindgate.service.statuses import status_of
 from mindgate.transport.json_text import fault
 from mindgate.transport.listener import PATIENCE, Connection
@@ -52,7 +52,7 @@ class Exchange:
         self.http_status = 0  # of a refusal, where HTTP has a more exact one than its code's
 
     async def ask(
-        self, decode: Callable[[bytes], bytes] | None = None, media_types: Sequence[str] = ()
+        self, decode: Decode | None = None, media_types: Sequence[str] = ()
     ) -> bytes | Status:
         """The service's reply to what `decode` makes of the body, or else to an empty request.
 
@@ -63,16 +63,16 @@ class Exchange:
             if self._seconds is None and TIMEOUT_HEADER in self.request.headers:
                 raise fault(TIMEOUT_HEADER, "timeout")
             try:
-                return decode(await self._body(media_types)) if decode else b""
+                return await self._body(media_types) if decode else b""
             except Unreadable as error:
                 self.http_status = error.http_status
                 raise
 
         if self._seconds is None:
-            return await self._service.handle(self.call, fetch)
+            return await self._service.handle(self.call, fetch, decode)
         try:
             async with asyncio.timeout(self._seconds):
-                return await self._service.handle(self.call, fetch)
+                return await self._service.handle(self.call, fetch, decode)
         except TimeoutError:
             return self.refusal(Unreadable(504, "DEADLINE_EXCEEDED", Message("http.late")))
 
