@@ -29,6 +29,11 @@ class Sink:
         try:
             if self._mid_line:
                 line = b"\n" + line
+            # A pipe that polls as writable has room for this much, and would block on more.
+            while len(line) > select.PIPE_BUF and not self._is_file:
+                line = line[os.write(self.descriptor, line[: select.PIPE_BUF]) :]
+                self._mid_line = True
+                self._await_turn()
             written = os.write(self.descriptor, line)
             self._mid_line = False
             if written < len(line):
