@@ -20,7 +20,7 @@ from mindgate.triton.vetting import vet
 
 log = logging.getLogger(__name__)
 _LOAD_SECONDS = 180.0
-_FIRST_RETRY_AFTER = 60.0  # and then twice as long each time
+_FIRST_WAIT, _LONGEST_WAIT = 60.0, 1800.0  # before another try: twice as long each time
 _LOAD_ERRORS = (grpc.aio.AioRpcError, OSError, ValueError, text_format.ParseError)
 
 
@@ -130,7 +130,9 @@ class Rollout:
         was = self._refusals.get(number)
         if not was or was.why != why:
             log.error("%s version %d is refused: %s", self._spec.name, number, why)
-        wait = 2 * was.wait if was and was.changed_at == changed_at else _FIRST_RETRY_AFTER
+        wait = _FIRST_WAIT
+        if was and was.changed_at == changed_at:
+            wait = min(2 * was.wait, _LONGEST_WAIT)
         self._refusals[number] = _Refusal(why, type(error), changed_at, time.monotonic(), wait)
 
     async def _unload_others(self) -> None:
