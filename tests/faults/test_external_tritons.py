@@ -13,6 +13,7 @@ import pytest
 from tritonclient.grpc import InferenceServerClient
 
 from mindgate.models.dass21 import CNN
+from mindgate.process.devcerts import issue
 from mindgate.triton import discovery, tritonserver
 from mindgate.triton.client import TritonClient
 from mindgate.triton.pool import Pool
@@ -22,7 +23,7 @@ from tests.faults import versions
 from tests.faults.load import ask, statuses, under_load
 from tests.faults.test_versions import OTHER_PREPROCESSING, await_version
 from tests.faults.versions import add_copy, add_damaged
-from tests.support import FORM, mindgate, running_server, wait_until
+from tests.support import mindgate, running_server, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -150,9 +151,19 @@ def test_a_share_that_empties_or_hangs_stops_neither_serving_nor_checks(server, 
     asyncio.run(follow())
 
 
-def test_the_hop_to_triton_can_use_mutual_tls(repository, tmp_path):
-    certs, port = tmp_path / "certs", free_port()
-    mindgate("certs", certs)
+def test_the_hop_has_mutual_tls_and_tritons_own_certificate_a_metric(repository, tmp_path):
+    certs, port, authority = tmp_path, free_port(), issue(["authority"], None)
+    authority.write(certs, "ca", with_key=False)
+
+    def renew(days):
+        issue(["gateway"], authority, days).write(certs, "client")
+        (identity := issue(["localhost"], authority, days)).write(certs, "server")
+        return identity.certificate.not_valid_after_utc.timestamp()
+
+    def expiry(file):
+        return server.metric("mindgate_certificate_expiry_timestamp_seconds", file=file)
+
+    end = renew(10)
     with (
         external_triton(
             repository,
@@ -167,7 +178,12 @@ def test_the_hop_to_triton_can_use_mutual_tls(repository, tmp_path):
             *(f"--triton-cert={certs}/client.pem", f"--triton-key={certs}/client.key"),
         ) as server,
     ):
-        assert server.stub().ScoreDass21(FORM).stress.score == 14
+        with under_load(server) as outcomes:
+            renew(60)  # The gateway takes up its own, and Triton does not.
+            wait_until(lambda: expiry(f"{certs}/client.pem") > end + 86_400)
+            assert wait_until(lambda: expiry(f"127.0.0.1:{port}"), 15) == end
+            wait_until(lambda: sum("is serving" in str(r) for r in server.records()) == 4, 15)
+        assert statuses(outcomes) == {"OK"}
 
 
 def test_tritons_are_found_and_dropped_as_a_name_changes(repository, monkeypatch):

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from mindgate.process.tls import Tls
+from mindgate.process.triton_certificates import TritonCertificates
 from mindgate.service.audit import AuditLog
 from mindgate.triton.pool import Pool
 
@@ -28,13 +29,14 @@ class Report(BaseModel, frozen=True):
     up: dict[str, int]  # for each model, the Tritons that answer
     refused: dict[str, int]  # for each model, the newer versions that are not served
     faults: list[Fault]  # each fails calls whatever the models do
-    expiries: dict[str, float]  # of each certificate file in use, in Unix time
+    expiries: dict[str, float]  # in Unix time, of each certificate file in use and each Triton's
 
 
 class Health:
     def __init__(self, pools: Mapping[str, Pool], audit: AuditLog, tls: Tls) -> None:
         self._pools = pools
         self._tls = tls
+        self.tritons = TritonCertificates(tls.triton, next(iter(pools.values())))
         self._checks: dict[Fault, Callable[[], None]] = {
             "audit_log": audit.check,
             "certificate": tls.check,
@@ -55,11 +57,12 @@ class Health:
                 if fault in self._faults:
                     log.info("It is no longer so that %s.", _MEANINGS[fault])
                 self._faults.discard(fault)
+        own = {str(path): term.end.timestamp() for path, term in self._tls.terms().items()}
         return Report(
             up={name: len(pool.up()) for name, pool in self._pools.items()},
             refused={name: pool.refused() for name, pool in self._pools.items()},
             faults=sorted(self._faults),
-            expiries={str(path): term.end.timestamp() for path, term in self._tls.terms().items()},
+            expiries=own | self.tritons.expiries,
         )
 
 

@@ -56,9 +56,9 @@ async def work() -> None:
     gc.freeze()  # or every full collection walks all that was loaded
     gc.set_threshold(20_000)  # a call's objects die young, without the collector's help
     sys.setswitchinterval(0.001)  # the longest that the text reader holds up the event loop
+    own = Health(pools, audit, tls)
 
     async def report_health() -> None:
-        own = Health(pools, audit, tls)
         while True:
             report = own.report()
             for name, count in report.up.items():
@@ -81,8 +81,10 @@ async def work() -> None:
         if settings.http_port is not None:
             http.start(settings.host, settings.http_port)
         reporting = group.create_task(report_health())
+        watching = group.create_task(own.tritons.watch())
         await _until_closed(reader)
         reporting.cancel()
+        watching.cancel()
         await checks.enter_graceful_shutdown()
         seconds = settings.drain_seconds
         await asyncio.gather(_drain(server, service, seconds), http.stop(seconds))
