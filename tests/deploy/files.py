@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
+from mindgate.core.variables import variable
 from mindgate.process.settings import Settings
-from mindgate.process.variables import variable
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "deploy/helm/mindgate"
@@ -32,9 +32,9 @@ def settings_from(environment):
     return Settings(**{fields[name]: value for name, value in environment.items()})
 
 
-def probe_command():
+def probe_command(question):
     """As the Triton image lays it out."""
     folder = re.search(r"COPY deploy/triton_probe.py (\S+)", TRITON_DOCKERFILE)[1]
     options = flags(TRITON_ENTRYPOINT)
     script = f"{folder}triton_probe.py"
-    return ["python3", script, options["--model-repository"], options["--http-port"]]
+    return ["python3", script, question, options["--model-repository"], options["--http-port"]]

@@ -1,9 +1,11 @@
+import os
+
 import pytest
 
 from mindgate.client.options import Ca, Cert, Key, Plaintext, Target
 from mindgate.core.errors import UserError
+from mindgate.core.variables import check_variables, variable
 from mindgate.process.settings import Settings
-from mindgate.process.variables import check_variables
 from tests.support import mindgate
 
 KUBERNETES = {
@@ -29,19 +31,18 @@ def test_a_misspelt_variable_is_refused_with_the_right_name(monkeypatch, given, 
         check_variables(Settings.model_fields)
 
 
-def test_one_far_from_any_setting_is_only_logged(monkeypatch, caplog):
+def test_one_far_from_any_setting_is_only_named(monkeypatch):
     monkeypatch.setenv("MINDGATE_IMAGE_TAG", "7")
-    check_variables(Settings.model_fields)
-    assert "MINDGATE_IMAGE_TAG is not a setting" in caplog.text
+    (doubt,) = check_variables(Settings.model_fields)
+    assert "MINDGATE_IMAGE_TAG is not a setting" in doubt
 
 
-def test_the_clients_and_kubernetes_variables_change_nothing(monkeypatch, caplog):
+def test_the_clients_and_kubernetes_variables_change_nothing(monkeypatch):
     defaults = Settings()
     clients = [option.__metadata__[0] for option in (Target, Ca, Cert, Key, Plaintext)]
     for name, value in (KUBERNETES | {option.envvar: "x" for option in clients}).items():
         monkeypatch.setenv(name, value)
-    check_variables(Settings.model_fields)
-    assert not caplog.text
+    assert not check_variables(Settings.model_fields)
     assert Settings() == defaults
 
 
@@ -59,3 +60,17 @@ def test_serve_names_the_variable_or_option_at_fault(monkeypatch, variables, opt
     done = mindgate("serve", "--port=0", *options)
     assert done.returncode == 1
     assert said in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "given", "meant"),
+    [
+        (["export", "--model=other"], "PRECISON", "PRECISION"),
+        (["rollback", "other"], "REPOSITRY", "REPOSITORY"),
+    ],
+)
+def test_commands_that_change_a_repository_refuse_only_a_misspelt_variable(command, given, meant):
+    serves = {variable(name): "" for name in Settings.model_fields}
+    assert "must be" in mindgate(*command, env=os.environ | serves).stderr
+    done = mindgate(*command, env=os.environ | {variable(given): "x"})
+    assert f"Did you mean {variable(meant)}?" in done.stderr

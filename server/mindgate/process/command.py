@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import inspect
+import logging
 import resource
 import signal
 import subprocess
@@ -15,14 +16,15 @@ import typer
 from pydantic import ValidationError
 
 from mindgate.core.errors import UserError
+from mindgate.core.variables import check_variables, variable
 from mindgate.process.settings import Settings
 from mindgate.process.supervisor import reserve_port, supervise
 from mindgate.process.tls import Tls
-from mindgate.process.variables import check_variables, variable
 from mindgate.service import audit, logs
 from mindgate.text.crisis import load_phrases
 from mindgate.triton.tritonserver import find_triton
 
+log = logging.getLogger(__name__)
 _PR_SET_PDEATHSIG = 1
 
 
@@ -32,7 +34,8 @@ def serve(context: typer.Context, **options: Any) -> None:
     Each option is also a variable: --tls-cert is MINDGATE_TLS_CERT.
     """
     logs.configure()
-    check_variables(Settings.model_fields)
+    for doubt in check_variables(Settings.model_fields):
+        log.warning("%s", doubt)
     given = {
         name: value
         for name, value in options.items()

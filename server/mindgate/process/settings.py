@@ -11,8 +11,8 @@ from pydantic import Field, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from mindgate.core.errors import UserError
+from mindgate.core.variables import PREFIX, is_service_link
 from mindgate.models.manifest import Precision
-from mindgate.process.variables import PREFIX, is_service_link
 from mindgate.triton.repository import DEFAULT_REPOSITORY
 
 DEFAULT_ADMIN_PORT = 9464

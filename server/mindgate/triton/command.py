@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mindgate.core.errors import UserError
+from mindgate.core.variables import check_variables
 from mindgate.models.served import SPECS
 from mindgate.triton.digests import find_damage
 from mindgate.triton.repository import DEFAULT_REPOSITORY, ModelFolder
@@ -18,6 +19,7 @@ def rollback(
     repository: Repository = DEFAULT_REPOSITORY,
 ) -> None:
     """Withdraw a model's newest version. Running servers go back to the one before it."""
+    check_variables(["repository"])
     if model not in SPECS:
         raise UserError(f"The model must be {' or '.join(SPECS)}.")
     folder = ModelFolder(repository / model)

@@ -9,6 +9,7 @@ from filelock import FileLock
 from rich.console import Console
 
 from mindgate.core.errors import UserError
+from mindgate.core.variables import check_variables
 from mindgate.models.dass21 import CNN
 from mindgate.models.manifest import Manifest, Precision
 from mindgate.models.served import SPECS
@@ -52,6 +53,7 @@ def export(
 
     When you name weights of your own, only their model is exported.
     """
+    check_variables(["repository", "precision", "bert"])
     if model not in (None, *SPECS):
         raise UserError(f"--model must be {' or '.join(SPECS)}.")
     both = [

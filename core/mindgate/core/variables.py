@@ -1,14 +1,12 @@
 """Finds MINDGATE_* variables that nothing reads, since a misspelt one would be lost in silence."""
 
 import difflib
-import logging
 import os
 import re
 from collections.abc import Iterable
 
 from mindgate.core.errors import UserError
 
-log = logging.getLogger(__name__)
 PREFIX = "MINDGATE_"
 _FOR_OTHERS = re.compile(
     r"TARGET|CA|CERT|KEY|PLAINTEXT"  # the client's
@@ -28,9 +26,9 @@ def is_service_link(name: str, value: object) -> bool:
     return name.lower().endswith("port") and str(value).startswith(("tcp://", "udp://", "sctp://"))
 
 
-def check_variables(settings: Iterable[str]) -> None:
-    """Refuses a near miss of a setting's name. Any other may be the site's own, so is logged."""
-    known = [name.upper() for name in settings]
+def check_variables(settings: Iterable[str]) -> list[str]:
+    """Refuses a near miss of a setting's name. Names any other, which may be the site's own."""
+    known, doubts = [name.upper() for name in settings], []
     for given, value in sorted(os.environ.items()):
         name = given.upper().removeprefix(PREFIX)
         if name == given.upper() or name in known:
@@ -41,4 +39,5 @@ def check_variables(settings: Iterable[str]) -> None:
         unknown = f"{given} is not a setting. Did you mean {variable(nearest)}?"
         if difflib.SequenceMatcher(None, name, nearest).ratio() >= _SURELY_MISSPELT:
             raise UserError(unknown)
-        log.warning("%s It is ignored.", unknown)
+        doubts.append(f"{unknown} It is ignored.")
+    return doubts
