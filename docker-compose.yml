@@ -45,9 +45,9 @@ services:
         reservations:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
     healthcheck:
-      test: [CMD, python3, /opt/mindgate/triton_probe.py, /models, "8000"]
+      test: [CMD, python3, /opt/mindgate/triton_probe.py, live, /models, "8000"]
       interval: 10s
-      timeout: 10s
+      timeout: 45s
       start_period: 5m
     networks: [models]
     restart: unless-stopped
@@ -72,7 +72,8 @@ services:
       MINDGATE_TRITON_KEY: /certs/server.key
       MINDGATE_TRITON_REPOSITORY: /models
     depends_on:
-      triton: {condition: service_healthy}
+      # It gives what needs no model from the start, and each model as that comes up.
+      triton: {condition: service_started}
     healthcheck:
       test:
         - CMD
@@ -81,7 +82,7 @@ services:
         - from urllib.request import urlopen; urlopen("http://127.0.0.1:9464/readyz")
       interval: 10s
       timeout: 5s
-      start_period: 1m
+      start_period: 5m
     networks: [default, models]
     # deploy/compose.http.yml adds MINDGATE_HTTP_PORT, and publishes that too.
     ports: ["${PUBLISH_ON:-127.0.0.1}:50051:50051"]

@@ -56,7 +56,8 @@ def test_triton_has_a_gpu_and_reads_what_the_export_writes():
     assert f"models:{repository}:ro" in TRITON["volumes"]
     assert f"models:{GATEWAY['environment']['MINDGATE_TRITON_REPOSITORY']}:ro" in GATEWAY["volumes"]
     assert TRITON["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
-    assert TRITON["healthcheck"]["test"] == ["CMD", *probe_command()]
+    assert TRITON["healthcheck"]["test"] == ["CMD", *probe_command("live")]
+    assert GATEWAY["depends_on"] == {"triton": {"condition": "service_started"}}
 
 
 @pytest.mark.parametrize("name", SERVICES)

@@ -9,7 +9,6 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -39,6 +38,10 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
     exported = mindgate(*SERVICES["export"]["command"], env=os.environ | environment("export"))
     assert "text_bert as version 1, in fp16" in exported.stderr
 
+    # As for a model that fails to load, which no restart would mend.
+    (tmp_path / "models/other").mkdir()
+    (tmp_path / "models/other/config.pbtxt").write_text('backend: "absent"')
+
     with socket.create_server(("127.0.0.1", 0)) as listener:
         http_port = listener.getsockname()[1]
     wheel, home = find_triton(), tmp_path / "triton"
@@ -56,16 +59,14 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
         start_new_session=True,
     )
 
-    def probe():
+    def probe(question):
         assert triton.poll() is None
         script = ROOT / "deploy/triton_probe.py"
-        command = [sys.executable, "-I", "-S", script, local("/models"), str(http_port)]
-        with suppress(subprocess.TimeoutExpired):
-            return subprocess.run(command, capture_output=True, timeout=10).returncode == 0
-        return False
+        command = [sys.executable, "-I", "-S", script, question, local("/models"), str(http_port)]
+        return subprocess.run(command, capture_output=True, timeout=45).returncode == 0
 
     try:
-        wait_until(probe, 240)
+        wait_until(lambda: probe("ready"), 240)
         addresses = ["--host=127.0.0.1", "--admin-host=127.0.0.1"]
         addresses.append(f"--triton=unix:{home}/grpc:8001")
         files = {"ca": "ca.pem", "cert": "client.pem", "key": "client.key"}
@@ -78,8 +79,12 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
             assert client.score_dass21([1] * 21).depression.score == 14
             assert client.assess_text(INTERVIEW).phq9 is not None
         assert len((tmp_path / "audit/audit.jsonl").read_text().splitlines()) == 2
-        triton.children()[0].kill()
-        assert not probe()
+        assert probe("live")
+        first, second = triton.children()
+        first.kill()
+        assert (probe("ready"), probe("live")) == (True, False)
+        second.kill()
+        assert not probe("ready")
     finally:
         os.killpg(triton.pid, signal.SIGKILL)
         triton.wait()

@@ -37,12 +37,14 @@ spec:
           ports:
             - {name: grpc, containerPort: 8001}
           startupProbe:
-            exec: &probe {command: [python3, /opt/mindgate/triton_probe.py, /models, "8000"]}
+            exec: &ready {command: [python3, /opt/mindgate/triton_probe.py, ready, /models, "8000"]}
             periodSeconds: 5
             timeoutSeconds: 10
             failureThreshold: 120
-          livenessProbe: {exec: *probe, timeoutSeconds: 10}
-          readinessProbe: {exec: *probe, timeoutSeconds: 10}
+          readinessProbe: {exec: *ready, timeoutSeconds: 10}
+          livenessProbe:
+            exec: {command: [python3, /opt/mindgate/triton_probe.py, live, /models, "8000"]}
+            timeoutSeconds: 45
           lifecycle:
             # Gateways send work here until their cached DNS answer, good for up to 30 s, is gone.
             preStop: {exec: {command: [sleep, "40"]}}
