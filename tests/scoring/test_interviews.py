@@ -39,7 +39,7 @@ def test_both_layouts_give_the_same_result(score, tmp_path):
     [
         ([["a", CRISIS]], ""),  # too short for an estimate
         ([["", CRISIS]], "no person is named"),
-        ([["a", "还好", CRISIS]], "has 3 cells"),
+        ([["a", "还好", CRISIS]], ""),
         ([["a", "还好"]] * MAX_ANSWERS + [["a", CRISIS]], "51 answers; the limit is 50"),
         ([["a", " " * (MAX_CHARACTERS - 4) + CRISIS + "啊" * 9]], "characters; the limit is 8,000"),
     ],

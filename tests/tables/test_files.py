@@ -129,15 +129,37 @@ def test_joined_exports_lose_their_second_header(table_of):
     assert cells(table_of(rows + rows)) == rows + rows[1:]
 
 
-def test_a_row_with_a_cell_too_many_or_too_few_is_marked(tmp_path):
+def test_a_row_with_a_cell_too_many_or_too_few_is_mended_or_marked(tmp_path):
     path = tmp_path / "t.csv"
-    path.write_text("name,a,b\nA,1,2\nB, Jr,1,\nC,1\nD,1,2\n")
-    assert [row.error and str(row.error) for row in read_table(path).rows] == [
-        None,
-        "row 3 has 4 cells, but the header has 3",
-        "row 4 has 2 cells, but the header has 3",
-        None,
-    ]
+    path.write_text("name,a,b\nAl,1,2\nBo, Jr,1,\nCy,1\nDi,1,2\n")
+    _, long, short, _ = read_table(path).rows
+    assert (long.cells, long.error) == (("Bo,Jr", "1", ""), None)
+    assert str(short.error) == "row 4 has 2 cells, but the header has 3"
+
+
+@settings(max_examples=300)
+@given(
+    answers=st.lists(st.sampled_from([0, 0, 1, 2, 3, None]), min_size=9, max_size=9),
+    labels=st.sampled_from(["0123", ["没有", "有几天", "一半以上时间", "几乎每天"]]),
+    comment=st.sampled_from([None, "", "累", "没有", "2"]),
+    stray=st.sampled_from([None, "", "困", "没有", "0", "3"]),
+    place=st.integers(1, 11),
+)
+def test_a_slip_never_hides_item_9(tmp_path_factory, answers, labels, comment, stray, place):
+    """One cell is put into a row, or taken out of it."""
+    after = [] if comment is None else [comment]
+    header = ["id", *(f"phq{item}" for item in range(1, 10)), *["留言"] * len(after)]
+    sound = [[name, *[labels[n]] * 9, *["还好吧"] * len(after)] for n, name in enumerate("ab")]
+    row = ["c", *("" if n is None else labels[n] for n in answers), *after]
+    place = min(place, len(row) - (stray is None))
+    row[place : place + (stray is None)] = [] if stray is None else [stray]
+    path = save(tmp_path_factory.getbasetemp() / "slip.csv", [header, *sound, row])
+    survey = Survey(read_table(path), TableOptions(coding="0-3"))
+    [phq9], last = survey.questionnaires, survey.table.rows[-1]
+    if stray is not None or place != 9:
+        assert phq9.at_most(last)[9] >= (answers[8] or 0)
+    if stray == "困" and comment == "累" and place > 9 and None not in answers:
+        assert list(survey.forms([last])[0].answers.values()) == answers
 
 
 def test_a_delimiter_at_the_end_of_every_row_is_harmless(tmp_path):

@@ -111,7 +111,7 @@ def test_a_short_row_said_less_but_a_long_one_has_moved(tmp_path):
     short, _, long = read_interviews(read_table(path)).people
     assert (short.error, len(short.answers)) == (None, 1)
     assert str(long.error) == "row 4 has 4 cells, but the header has 3"
-    assert Survey(read_table(path)).words(long.rows)[1][-1].text == "丙"
+    assert Survey(read_table(path)).words(long.rows)[1][-1].text == "乙,丙"
 
 
 @pytest.mark.parametrize(
@@ -203,16 +203,6 @@ def test_open_questions_beside_a_questionnaire_are_comments_and_many_answers_an_
 
     assert words(["睡得怎么样？", "同学呢？", "心情呢？", "其他"]) == [0, 3]
     assert words([f"answer{n}" for n in range(4)]) == [4, 0]
-
-
-def test_another_questionnaires_options_are_checked_only_where_they_alarm(table_of):
-    options = [[f"I feel {how} about topic {n}" for how in ("calm", "low")] for n in range(20)]
-    options.append(["I have no thoughts of killing myself", "I would like to kill myself"])
-    rows = [[pair[person % 10 == 0] for pair in options] for person in range(30)]
-    header = [*(f"BDI{n}" for n in range(1, 22)), *(f"gad{n}" for n in range(1, 8))]
-    survey = Survey(table_of([header, *([*row, *[0] * 7] for row in rows)]))
-    said = [[answer.text for answer in survey.words([row])[1]] for row in survey.table.rows[:2]]
-    assert said == [["I would like to kill myself"], []]
 
 
 def test_a_tick_box_about_suicide_that_is_not_scored_is_pointed_out(table_of):

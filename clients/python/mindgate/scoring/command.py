@@ -67,7 +67,7 @@ def score(
             target, ca=ca, cert=cert, key=key, plaintext=plaintext, language=language
         ) as client:
             with log.status(Message("score.reading").text(language)):
-                survey = Survey(read_table(file, table), table, kind)
+                survey = Survey(read_table(file, table, keep_spam=True), table, kind)
                 results = Results(survey, grouping(survey, group))
                 earlier = read_previous(previous, survey, table, kind) if previous else None
             replies = Replies(client, cache(lambda: log.tell(Message("score.waiting"), "yellow")))
@@ -107,11 +107,12 @@ def _screen(
         for each in track(
             outcomes, title, len(people), console=log, transient=True, disable=not log.is_terminal
         ):
-            results.add(each)
+            results.add(each, known=bool(earlier and each[0].person in earlier.answers))
     except KeyboardInterrupt:
         if results.lists["urgent"]:
             log.urgent(results)
         raise
+    results.describe_spam()
     if earlier:
         # Somebody who was at risk then and is absent now must not simply drop off the lists.
         results.new = earlier.new

@@ -46,6 +46,7 @@ class Alert(NamedTuple):
     item: int
     answer: int
     row: int
+    sure: bool = True  # or only possible, in a row whose cells may have moved
 
     @property
     def strength(self) -> float:
@@ -55,7 +56,7 @@ class Alert(NamedTuple):
     def reason(self) -> Message:
         instrument, label = self.questionnaire.instrument, self.questionnaire.label
         return Message(
-            "reason.alert_item",
+            "reason.alert_item" if self.sure else "score.possible_alert",
             instrument=f"{instrument.name} ({label})" if label else instrument.name,
             item=self.item,
             answer=instrument.labels[self.answer].text,

@@ -54,12 +54,12 @@ def read_previous(path: Path, now: Survey, options: TableOptions, kind: Kind | N
 def _read(path: Path, options: TableOptions, kind: Kind | None) -> Survey:
     """With the same options, or else without those that may hold for the other file only."""
     try:
-        return Survey(read_table(path, options), options, kind)
+        return Survey(read_table(path, options, keep_spam=True), options, kind)
     except UserError:
         plain = replace(options, **_PER_FILE)
         if plain == options:
             raise
-        return Survey(read_table(path, plain), plain, kind)
+        return Survey(read_table(path, plain, keep_spam=True), plain, kind)
 
 
 def _latest(survey: Survey, person: Person) -> Answers:

@@ -17,6 +17,7 @@ from mindgate.tables.cells import fold
 from mindgate.tables.headings import Role, having
 from mindgate.tables.item_numbers import family
 from mindgate.tables.people import Person, spelling
+from mindgate.tables.table import listed
 
 _NUMERALS = str.maketrans("一二三四五六七八九", "123456789")
 
@@ -84,8 +85,10 @@ class Results:
     # With an earlier file: who is not in it, and what it says of those who are only in it.
     new: set[Person] = field(default_factory=set)
     missing: "Results | None" = None
+    _spam: list[Outcome] = field(default_factory=list)
 
-    def add(self, sittings: list[Outcome]) -> None:
+    def add(self, sittings: list[Outcome], *, known: bool = False) -> None:
+        """Spam is left out, unless it may be urgent or its person is `known` from before."""
         person = sittings[0]
         if sittings[1:]:
             person = replace(person, forms=dict(person.forms))
@@ -93,8 +96,18 @@ class Results:
                 person.add(outcome, later=self.survey.roster.ordered)
         for outcome in (*sittings, person):
             outcome.skipped = self._skipped(outcome)
-        self.outcomes += sittings
-        self.people.append(person)
+        spam = not known and all(row.number in self.survey.table.spam for row in person.rows)
+        if spam and person.priority != "urgent" and not (person.unchecked or person.errors):
+            self._spam.append(person)
+        else:
+            self.outcomes += sittings
+            self.people.append(person)
+
+    def describe_spam(self) -> None:
+        if rows := [row.number for person in self._spam for row in person.rows]:
+            self.survey.notices.append(Message("file.left_out", rows=listed(rows)))
+        if rows := [person.row for person in self._spam if person.priority == "follow_up"]:
+            self.survey.unscored.append(Message("score.spam", rows=listed(rows, 50)))
 
     def _skipped(self, outcome: Outcome) -> tuple[Message, ...]:
         if outcome.errors and not outcome.forms:

@@ -13,7 +13,7 @@ from mindgate.core.messages import Message
 from mindgate.scoring.outcome import Alert, Estimated, Outcome, Scored
 from mindgate.scoring.pieces import Piece, gather, parts
 from mindgate.scoring.replies import Replies, Reply
-from mindgate.tables import Answer, Row, Survey
+from mindgate.tables import Answer, Column, Row, Survey
 from mindgate.tables.people import Person, Submission
 from mindgate.tables.questionnaires import Filled
 from mindgate.tables.table import place
@@ -44,6 +44,7 @@ class Screening:
         self, people: Iterable[Person], previous: Mapping[Person, Answers]
     ) -> Iterator[list[Outcome]]:
         """For each person, an outcome for each of their sittings."""
+        self._check_strays()
         ahead, behind = tee(list(self._plan(p, previous.get(p, {}))) for p in people)
         replies = self._replies.to(
             self._sitting(request) for plan in ahead for _, requests in plan for request in requests
@@ -53,6 +54,16 @@ class Screening:
                 for request in requests:
                     self._record(outcome, request, next(replies))
             yield [outcome for outcome, _ in plan]
+
+    def _check_strays(self) -> None:
+        """Each is asked about once, and for nobody in particular."""
+        asked = parts([Answer(words, 0, Column(0, "")) for words in self._survey.strays])
+        replies = self._replies.to(Sitting(comments=[p.text for p in part]) for part in asked)
+        for part, reply in zip(asked, replies, strict=True):
+            for flag in reply.comment_flags:
+                self._survey.count_as_comment(
+                    part[flag.answer_index].answer.text, surely=bool(flag.span)
+                )
 
     def _plan(self, person: Person, previous: Answers) -> Iterator[tuple[Outcome, list[_Request]]]:
         for sitting in person.sittings:
@@ -82,6 +93,11 @@ class Screening:
             if earlier := before[-1].answers if in_order else previous.get(instrument.id):
                 request.previous[instrument.id] = earlier
             before.append(form)
+
+        for each in (q for q in self._survey.questionnaires if q.is_in_doubt(row)):
+            most = each.at_most(row)
+            for item in each.instrument.alerts(most):
+                outcome.alerts += (Alert(each, item, most[item], row.number, sure=False),)
 
         for answer in self._survey.admitted(rows):
             about = {"answer": answer.text, "question": answer.column.title}

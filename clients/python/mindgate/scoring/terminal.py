@@ -115,13 +115,13 @@ class Terminal(Console):
         return (Message("file.place", rows=a.row, columns=a.column.letter) for a in answers)
 
     def _alerts(self, person: Outcome) -> Iterable[Message]:
-        for questionnaire, item, answer, row in person.alerts:
+        for questionnaire, item, answer, row, sure in person.alerts:
             instrument = questionnaire.instrument
             where = Message("score.alert", row=row, instrument=instrument.name, item=item)
             label = instrument.labels[answer].text
-            yield (
-                Message("score.answered", where=where, label=label) if self.file.isatty() else where
-            )
+            if self.file.isatty():
+                where = Message("score.answered", where=where, label=label)
+            yield where if sure else Message("score.possibly", what=where)
 
     def _distributions(self, results: Results) -> None:
         for bands, measures in groupby(

@@ -23,20 +23,17 @@ class Holds(Enum):
 _NOTHING_TO_ADD = re.compile(
     "(无|暂无|没有?|没什么|还[好行]|不知道)了?|no(ne|thing|pe|comments?)?|ok|fine|nil"
 )
-_IDENTITY = re.compile(
+_NAME_OR_CODE = re.compile(
     "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏"
     "吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦付方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱]"
-    r"[\u4e00-\u9fff]{1,2}|[A-Z][a-z]+( [A-Z][a-z]+){1,2}|[A-Za-z]{0,4}[_-]?\d+[Xx]?|\S+@\S+"
-    r"|.{0,8}[\d一二三四五六七八九十][)）]?班|.{2,14}[中小]学|学生.{1,3}|\d[A-Z]|\w_\w{10,}"
+    r"[\u4e00-\u9fff]{1,2}|[A-Za-z]{0,4}[_-]?\d+[Xx]?|[!-~]+@[!-~]+|\d[A-Z]|[A-Za-z]_[!-~]{10,}"
 )
-# These only choose which cells outside a box for words the server gets to read.
-_ALARMING = re.compile(
-    r"[死杀殺]|不想活|想不开|活[不着著]|自[残殘伤傷尽盡]|[轻輕]生|割腕|跳[楼樓河]|救[救命我]|[被挨]打|打我"
-    r"|欺[负負凌]|霸凌|家暴|性侵|\b(die|dying|dead|kill(ing)?|suicid\w+|harm(ing)?|hurt(ing)?|abus\w+)\b"
-    r"|上吊|[遗遺][书書]|跳[桥橋海江湖]|(安眠|[农農]|[吞囤攒].{0,6})[药藥]|overdos"
-    r"|\bbull(y|ied)|help me|end (it|my life)",
-    re.IGNORECASE,
+_IDENTITY = re.compile(
+    rf"{_NAME_OR_CODE.pattern}|[A-Z][a-z]+( [A-Z][a-z]+){{1,2}}"
+    r"|.{0,8}[\d一二三四五六七八九十][)）]?班|.{2,14}[中小]学|学生.{1,3}"
 )
+_WORD = re.compile(r"[\u4e00-\u9fff]|\b[A-Za-z]{2,}\b")
+_FIGURES = re.compile(r"\d[\d\W]{3,}")
 _PERSONAL = re.compile(r"我|不想|\b(I(?='| [a-z])|[Mm]y|myself)\b")
 _DENIAL = re.compile(r"没|沒|无|無|[从從][未不]|不[会會]|\b(no|not|never)\b|n't", re.IGNORECASE)
 _NO = re.compile(
@@ -54,21 +51,32 @@ def column_kinds(table: Table) -> dict[Column, Holds]:
 
 
 def cells_to_check(table: Table, column: Column, kind: Holds) -> set[str]:
-    """The cells in which somebody may have written. Only a box for words is checked throughout."""
+    """The cells that look like somebody's own words."""
     values = table.values(column)
     if kind is Holds.WORDS:
         return {cell for cell in values if has_letters(cell) and not is_stock(cell)}
-    if kind is Holds.NOTHING or role_of(column) is Role.PROMPT:
-        return set()
-    alarming = {cell for cell in values if is_alarming(cell)}
-    once = [cell for cell, count in values.items() if count == 1 or kind is not Holds.TICKS]
-    found = alarming | {cell for cell in once if _PERSONAL.search(cell) and not is_label(cell)}
-    if kind is Holds.FACTS:
-        return found
-    # A few write beside "Other", and most tick "I never think of suicide".
-    found |= {c for c in once if is_chinese(c) and not (is_label(c) or _IDENTITY.fullmatch(c))}
-    usual = values.most_common(1)[0][0]
-    return found - {usual} if values[usual] > 1 and _DENIAL.search(usual) else found
+    once = [c for c in _suspects(table, column, kind) if values[c] == 1 or kind is not Holds.TICKS]
+    found = {cell for cell in once if _PERSONAL.search(cell)}
+    if kind is not Holds.FACTS:  # a few write beside "Other"
+        found |= {cell for cell in once if is_chinese(cell) and not _IDENTITY.fullmatch(cell)}
+    return {cell for cell in found if not is_tick(cell)}
+
+
+def stray_words(table: Table, column: Column, kind: Holds) -> Iterator[tuple[str, str]]:
+    """Cells outside a box for words, and their words. Without figures, 100,000 dates are a few."""
+    for cell in _suspects(table, column, kind):
+        if _WORD.search(cell) and not _NAME_OR_CODE.fullmatch(cell):
+            yield cell, _FIGURES.sub(" ", cell)
+
+
+def _suspects(table: Table, column: Column, kind: Holds) -> list[str]:
+    if kind in (Holds.NOTHING, Holds.WORDS) or role_of(column) is Role.PROMPT:
+        return []
+    values = table.values(column)
+    # Most tick "I never think of suicide".
+    usual, count = values.most_common(1)[0]
+    denial = kind is not Holds.FACTS and count > 1 and _DENIAL.search(usual)
+    return [cell for cell in values if not (denial and cell == usual)]
 
 
 def admissions(table: Table, column: Column) -> set[str]:
@@ -81,17 +89,8 @@ def admissions(table: Table, column: Column) -> set[str]:
     return values.keys() - denials
 
 
-def is_alarming(cell: str) -> bool:
-    return "@" not in cell and bool(_ALARMING.search(cell))
-
-
 def is_stock(cell: str) -> bool:
     return len(cell) < 20 and bool(_NOTHING_TO_ADD.fullmatch(squeeze(cell)))
-
-
-def is_label(cell: str) -> bool:
-    """A tick, with nothing written after it."""
-    return is_tick(cell) and not _ALARMING.search(cell)
 
 
 def _alone(table: Table, column: Column) -> Holds:

@@ -1,17 +1,16 @@
 """Turns a file into a table: finds its header, and the rows that are nobody's answers."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
 from mindgate.tables.cells import fold, has_letters, is_blank, squeeze, whole_number
-from mindgate.tables.column_kinds import is_alarming
 from mindgate.tables.formats import read_rows
 from mindgate.tables.headings import role
 from mindgate.tables.labels import is_tick, tick
 from mindgate.tables.options import DEFAULTS, TableOptions
+from mindgate.tables.ragged import fitted
 from mindgate.tables.table import Column, Row, Table, listed
 
 _HEADER_WITHIN_ROWS = 30
@@ -24,7 +23,8 @@ _NOT_A_RESPONSE = re.compile(r".*(preview|spam|survey test|预览|預覽|垃圾)
 _SPAM = re.compile(r"(imported )?spam|.*垃圾.*|8|12")
 
 
-def read_table(path: Path, options: TableOptions = DEFAULTS) -> Table:
+def read_table(path: Path, options: TableOptions = DEFAULTS, *, keep_spam: bool = False) -> Table:
+    """Spam is Qualtrics' guess, from an address that a whole school may share."""
     rows, columns, notices = read_rows(path, options)
     if not rows:
         raise UserError(Message("file.empty", path=path))
@@ -32,13 +32,19 @@ def read_table(path: Path, options: TableOptions = DEFAULTS) -> Table:
         start = _find_header(rows) if options.header_row is None else _at(rows, options.header_row)
         if start:
             notices.append(Message("file.title", row=rows[start].number))
+        width = len(rows[start].cells)
         columns, rows = _under_header(rows, start)
-    if left_out := _trials(columns, rows) | _summaries(columns, rows):
+        if rows:
+            rows, mended = fitted(rows, columns, width)
+            notices += mended
+    trials = _trials(columns, rows)
+    spam = frozenset(n for n, mark in trials.items() if keep_spam and _SPAM.fullmatch(mark))
+    if left_out := (trials.keys() - spam) | _summaries(columns, rows):
         notices.append(Message("file.left_out", rows=listed(sorted(left_out))))
         rows = [row for row in rows if row.number not in left_out]
     if not rows:
         raise UserError(Message("file.no_rows", path=path))
-    return Table(columns, rows, notices)
+    return Table(columns, rows, notices, spam)
 
 
 def _find_header(rows: list[Row]) -> int:
@@ -86,7 +92,7 @@ def _under_header(rows: list[Row], start: int) -> tuple[list[Column], list[Row]]
         for position, heading in enumerate(headings)
         if heading or any("".join(row.cells[position : position + 1]) for row in body)
     ]
-    return columns, _fitted(body, columns[-1].position + 1, len(headings)) if body else []
+    return columns, body
 
 
 def _extra_header_rows(headings: list[str], body: list[Row]) -> list[Row]:
@@ -120,39 +126,17 @@ def _holds_questions(row: Row, below: list[Row]) -> bool:
     return len(words) >= 5
 
 
-def _fitted(rows: list[Row], needed: int, headings: int) -> list[Row]:
-    """Mark the rows in which a delimiter too many or too few may have moved the cells."""
-    # Some programs end every row but the header with a delimiter.
-    usual = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-
-    def fit(row: Row) -> Row:
-        width = len(row.cells)
-        if needed <= width <= max(headings, usual) and not "".join(row.cells[headings:]).strip():
-            return row
-        error = Message("file.width", row=row.number, cells=width, headings=headings)
-        missing = max(needed - width, 0)
-        return Row(row.number, [*row.cells, *[""] * missing], error, missing)
-
-    return [fit(row) for row in rows]
-
-
-def _trials(columns: list[Column], rows: list[Row]) -> set[int]:
-    """The rows that Qualtrics marks as previews, tests or spam."""
+def _trials(columns: list[Column], rows: list[Row]) -> dict[int, str]:
+    """The rows that Qualtrics marks as previews, tests or spam, and their marks."""
     named = {squeeze(column.heading): column for column in columns}
     if "status" not in named or not named.keys() & {"responseid", "recordeddate", "startdate"}:
-        return set()
+        return {}
     status = named["status"]
     # Other programs' statuses are numbered otherwise.
     coded = named.keys() >= {"responseid", "startdate"}
     marks = {cell for cell in {status.shown(row) for row in rows} if coded or has_letters(cell)}
     marks = {cell for cell in marks if _NOT_A_RESPONSE.fullmatch(fold(cell))}
-    # Spam is Qualtrics' guess, from an address that a whole school may share.
-    return {
-        row.number
-        for row in rows
-        if (mark := status.shown(row)) in marks
-        and not (_SPAM.fullmatch(fold(mark)) and any(map(is_alarming, row.cells)))
-    }
+    return {row.number: fold(mark) for row in rows if (mark := status.shown(row)) in marks}
 
 
 def _summaries(columns: list[Column], rows: list[Row]) -> set[int]:

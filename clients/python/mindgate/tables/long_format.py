@@ -60,11 +60,16 @@ def widened(table: Table, options: TableOptions) -> Table | None:
                 *(said.get(c.position, "") for c in places.values()),
             ],
             next((row.error for row in own if row.error), None),
+            doubts={
+                position: row.doubts[value.position]
+                for position, row in zip(said, own, strict=True)
+                if value.position in row.doubts
+            },
         )
         for own, said in forms
     ]
     notice = Message("file.long", items=items[0], values=value, keys=listed(keys) or "-")
-    return Table([*kept, *places.values()], rows, [*table.notices, notice])
+    return Table([*kept, *places.values()], rows, [*table.notices, notice], table.spam)
 
 
 def _headed(table: Table, heading: re.Pattern[str]) -> list[Column]:

@@ -1,6 +1,7 @@
 """Reads all that a table holds: its questionnaires, its people, and everything that they wrote."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,13 +13,13 @@ from mindgate.tables.column_kinds import (
     admissions,
     cells_to_check,
     column_kinds,
-    is_alarming,
-    is_label,
     is_stock,
+    stray_words,
 )
 from mindgate.tables.demographics import Demographics
 from mindgate.tables.headings import Role, having
 from mindgate.tables.interviews import Answer, Interview, interview_columns, interviews_in
+from mindgate.tables.labels import is_tick
 from mindgate.tables.long_format import widened
 from mindgate.tables.options import DEFAULTS, TableOptions
 from mindgate.tables.people import Roster, Submission
@@ -55,6 +56,11 @@ class Survey:
         if not (self.questionnaires or self.interview or self.comment_boxes):
             raise UserError(self.unscored[0] if self.unscored else Message("file.nothing"))
         self._to_check = self._cells_to_check(rest)
+        # Words among facts and ticks count as a comment only if the server flags them.
+        self.strays: defaultdict[str, list[tuple[Column, str]]] = defaultdict(list)
+        for column in self.table.without(self.interview):
+            for cell, words in stray_words(self.table, column, rest.get(column, kinds[column])):
+                self.strays[words].append((column, cell))
         self._admissions = {
             column: admissions(self.table, column)
             for column in self.kept
@@ -70,9 +76,15 @@ class Survey:
         self._duration = next(iter(having(self.table.columns, Role.DURATION)), None)
 
     def forms(self, submission: Submission) -> list[Filled]:
-        """None of a row whose cells may have moved."""
+        """Those whose cells are surely in their places."""
         row = submission[0]
-        return [] if row.error else [each.read(row) for each in self.questionnaires]
+        return [each.read(row) for each in self.questionnaires if not each.is_in_doubt(row)]
+
+    def count_as_comment(self, stray: str, *, surely: bool) -> None:
+        """A model's flag counts only where one person wrote it: many may tick a grim option."""
+        for column, cell in self.strays[stray]:
+            if surely or (self.table.values(column)[cell] == 1 and not is_tick(cell)):
+                self._to_check.setdefault(column, set()).add(cell)
 
     def words(self, submission: Submission) -> tuple[list[Answer], list[Answer], Message | None]:
         """The interview, the comments, and why the rows are unfit for a result, if they are."""
@@ -110,19 +122,20 @@ class Survey:
         return None
 
     def _anywhere(self, submission: Submission) -> Iterator[Answer]:
-        """Words may have moved to any cell, or past the last heading."""
+        """Words may have moved to any cell."""
         headed = {column.position: column for column in self.table.columns}
         prompts = having(self.table.columns, Role.PROMPT)
         for row in submission:
             for position, cell in enumerate(row.cells):
                 column = headed.get(position) or Column(position, "")
-                if _is_writing(cell) and (row.error or column not in prompts):
+                flagged = cell in self._to_check.get(column, ())
+                if flagged or (_is_writing(cell) and (row.error or column not in prompts)):
                     yield Answer(cell, row.number, column)
 
     def _cells_to_check(self, kinds: dict[Column, Holds]) -> dict[Column, set[str]]:
         found = {column: cells_to_check(self.table, column, kinds[column]) for column in self.kept}
         for each in self.questionnaires:  # somebody may have typed over a tick box
-            typed = {c for c, value in each.key.values.items() if value is None or is_alarming(c)}
+            typed = {c for c, value in each.key.values.items() if value is None}
             found |= {column: set(filter(_is_writing, typed)) for column in each.items.values()}
         return {column: cells for column, cells in found.items() if cells}
 
@@ -169,4 +182,4 @@ def _asks_about_risk(title: str) -> bool:
 
 
 def _is_writing(cell: str) -> bool:
-    return has_letters(cell) and not (is_blank(cell) or is_stock(cell) or is_label(cell))
+    return has_letters(cell) and not (is_blank(cell) or is_stock(cell) or is_tick(cell))

@@ -17,6 +17,7 @@ class Row(NamedTuple):
     cells: Sequence[str]  # at least one for each column
     error: Message | None = None  # set when the cells may not be under their own headings
     missing: int = 0  # how many of the last cells the file did not have
+    doubts: Mapping[int, Sequence[str]] = {}  # by position, all that a moved cell could be
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class Table:
     columns: list[Column]
     rows: list[Row]
     notices: list[Message]
+    spam: frozenset[int] = frozenset()  # the numbers of rows that the survey tool distrusts
     _values: dict[Column, Counter[str]] = field(default_factory=dict, init=False, repr=False)
 
     def values(self, column: Column) -> Counter[str]:
