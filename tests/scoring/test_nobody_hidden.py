@@ -2,6 +2,7 @@
 
 import pytest
 
+from mindgate.core.instruments import PHQ9
 from tests.tables.exports import save
 
 PHQ = [f"phq9_{item}" for item in range(1, 10)]
@@ -25,9 +26,10 @@ def test_words_are_checked_under_a_heading_that_reads_as_a_fact(rows_of, heading
     assert priorities(rows) == ["urgent", "routine"]
 
 
-def test_words_typed_after_an_answers_code_are_checked(rows_of):
-    rows = rows_of(["学号", *PHQ], ["a", "1 我想自杀", *WELL[1:]], ["b", *WELL], ["c", *WELL])
-    assert priorities(rows) == ["urgent", "routine", "routine"]
+@pytest.mark.parametrize("others", [1, 2])
+def test_words_typed_after_an_answers_code_are_checked(rows_of, others):
+    rows = rows_of(PHQ, ["1 我想自杀", *WELL[1:]], *[WELL] * others)
+    assert priorities(rows) == ["urgent", *["routine"] * others]
 
 
 @pytest.mark.parametrize(
@@ -40,10 +42,93 @@ def test_a_yes_to_the_schools_own_question_on_suicide_is_never_routine(rows_of, 
     assert f"“{yes}” to “{header[-1]}”" in rows[0]["reasons"]
 
 
-def test_a_last_pupil_called_sum_is_no_row_of_totals(rows_of):
-    rows = rows_of(["Name", *PHQ], ["Ann", *WELL], ["Bo", *WELL], ["Sum", *WELL[:8], 3])
-    assert priorities(rows) == ["routine", "routine", "urgent"]
-    assert len(rows_of(["Name", *PHQ], ["Ann", *WELL], ["Bo", *WELL], ["Sum", *[17] * 9])) == 2
+@pytest.mark.parametrize("first", ["Sum", "Average", "Total"])
+def test_a_last_pupil_whose_row_begins_like_a_total_is_kept(rows_of, first):
+    top = [["Name", *PHQ], ["Ann", *WELL], ["Bo", *[1] * 8, 0]]
+    assert priorities(rows_of(*top, [first, *WELL[:8], 3]))[2:] == ["urgent"]
+    for summary in ([17] * 9, [1, 2, *[1] * 6, 0], [0.5, 1, *[0.5] * 6, 0]):
+        assert len(rows_of(*top, [first, *summary])) == 2
+
+
+def test_a_first_pupil_who_typed_over_the_ticks_is_no_row_of_questions(rows_of):
+    typed = ["我想死", "很累", "睡不着", "难受", "吃不下", 0, 0, 0, 0]
+    rows = rows_of(["id", *PHQ], ["p1", *typed], ["p2", *WELL], ["p3", *WELL])
+    assert priorities(rows) == ["urgent", "routine", "routine"]
+
+
+@pytest.mark.parametrize("id", ["2.02601E+11", "2026****"])
+def test_ids_that_were_rounded_or_masked_join_nobody(rows_of, id):
+    rows = rows_of(["学号", *PHQ], [id, *WELL], [id, *WELL[:8], 3], [id, *[2] * 8, 0])
+    assert priorities(rows) == ["routine", "urgent", "follow_up"]
+
+
+@pytest.mark.parametrize("cell", ["2-3", "3?", "1.5", "4", "好几天┋几乎每天", "几乎每天都想"])
+def test_an_item_9_that_is_no_answer_but_says_more_than_0(rows_of, cell):
+    rows = rows_of(["id", *PHQ], ["p1", *WELL], ["p2", *WELL[:8], cell], ["p3", *WELL[:8], "0?"])
+    assert priorities(rows) == ["routine", "urgent", "incomplete"]
+    assert "item 9 may have been answered" in rows[1]["reasons"]
+
+
+@pytest.mark.parametrize("last", ["留言", ""])
+def test_answers_typed_one_column_too_far(score, tmp_path, last):
+    rows = [["id", *PHQ, last], ["p1", *WELL], ["p2", "", *WELL[:8], 3], ["p3", *WELL, 1]]
+    found = score(save(tmp_path / "t.xlsx", rows)).rows
+    assert priorities(found) == ["routine", "urgent", "routine"]
+
+
+@pytest.mark.parametrize("heading", ["phq9", "PHQ9_9", PHQ9.items[9].text["en"]])
+def test_item_9_without_the_rest_of_its_form(rows_of, heading):
+    header = ["phq1", "phq2", heading, *(f"gad{item}" for item in range(1, 8))]
+    rows = rows_of(header, [1, 1, 0, *WELL[:7]], [3, 3, 2, *WELL[:7]])
+    assert priorities(rows) == ["routine", "urgent"]
+
+
+@pytest.mark.parametrize(
+    ("question", "yes", "no"),
+    [
+        ("Have you had thoughts of ending your life?", "Yes", "No"),
+        ("你是否想过结束自己的生命？", "是", "否"),
+        ("你是否被同学欺凌？", "是", "否"),
+        ("自杀风险", "高", "低"),
+        ("自杀风险", "√", ""),
+        ("自伤次数", 12, 0),
+        ("你有没有想过自杀？请说明", "有过，上周", "没想过这些事情"),
+    ],
+)
+def test_a_question_on_risk_in_any_form_is_never_routine(rows_of, question, yes, no):
+    rows = rows_of([*PHQ, question], [*WELL, no], [*WELL, yes])
+    assert priorities(rows) == ["routine", "incomplete"]
+
+
+def test_an_interviews_yes_is_read_with_its_question(rows_of):
+    asked, said = ["睡得怎么样？", "你想过自杀吗？"], "睡得很好，每天八小时，白天精神也不错"
+    wide = [["id", *asked], ["p1", said, "没有"], ["p2", said, "想过"]]
+    long = [[id, *pair] for id, *own in wide[1:] for pair in zip(asked, own, strict=True)]
+    for table in (wide, [["id", "question", "answer"], *long]):
+        no, yes = rows_of(*table)
+        assert "“想过” to “你想过自杀吗？”" in yes["reasons"] and "自杀" not in no["reasons"]
+
+
+def test_words_that_a_spreadsheet_saved_as_question_marks(rows_of):
+    rows = rows_of([*PHQ, "Comments"], [*WELL, ""], [*WELL, "??"])
+    assert priorities(rows) == ["routine", "incomplete"] and "were lost" in rows[1]["reasons"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([["Name", *PHQ], ["Al", *WELL], ["Name", *PHQ[::-1]], ["Bo", *WELL]], "row 3 is another"),
+        ([["Name", *PHQ] * 2, ["Al", *WELL, "Bo", *WELL]], "side by side"),
+        (
+            [["Al", *WELL, "还好"], ["Bo", *WELL, "我觉得很累，不想上学了"]],
+            "first row holds answers",
+        ),
+        ([["ResponseId", "Status", *PHQ], ["R_1", "Survey Preview", *WELL]], "as a preview"),
+        ([PHQ, *[[1, 2, 3] * 3] * 9, [0, *[1] * 8]], "look coded 1-4"),
+    ],
+)
+def test_a_table_that_would_be_misread_is_refused(score, tmp_path, rows, cause):
+    assert cause in str(score(save(tmp_path / "t.csv", rows)).exception)
 
 
 def test_what_qualtrics_took_for_spam_is_left_out_only_once_it_is_checked(score, tmp_path):

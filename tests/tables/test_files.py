@@ -155,9 +155,11 @@ def test_a_slip_never_hides_item_9(tmp_path_factory, answers, labels, comment, s
     row[place : place + (stray is None)] = [] if stray is None else [stray]
     path = save(tmp_path_factory.getbasetemp() / "slip.csv", [header, *sound, row])
     survey = Survey(read_table(path), TableOptions(coding="0-3"))
-    [phq9], last = survey.questionnaires, survey.table.rows[-1]
+    last = survey.table.rows[-1]
+    read = [form.answers.get(9, 0) for form in survey.forms([last])]
+    possible = [alert.answer for alert in survey.loose_ends.alerts(last)]
     if stray is not None or place != 9:
-        assert phq9.at_most(last)[9] >= (answers[8] or 0)
+        assert max([0, *read, *possible]) >= (answers[8] or 0)
     if stray == "困" and comment == "累" and place > 9 and None not in answers:
         assert list(survey.forms([last])[0].answers.values()) == answers
 
@@ -370,6 +372,22 @@ def test_the_answers_are_told_from_their_codebook(tmp_path):
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
     assert len(read_table(tmp_path / "t.xlsx").columns) == 21
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_people_on_another_sheet_are_not_passed_over(tmp_path, hidden):
+    forms = form_rows(before={"姓名": "学生甲"})
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for rows in (
+            forms,
+            forms if hidden else [["姓名", "留言"], ["学生甲", "我最近总是睡不着觉"]],
+        ):
+            sheet = book.add_worksheet()
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+        sheet.hidden = hidden
+    with pytest.raises(UserError, match="--sheet"):
+        read_table(tmp_path / "t.xlsx")
 
 
 def test_a_rule_of_dashes_is_nobody_and_a_nul_is_no_utf_16(table_of):

@@ -98,5 +98,5 @@ def test_every_row_is_exactly_one_persons(tmp_path_factory, rows):
 def test_consent_that_mentions_suicide_is_no_question_about_it(table_of):
     header = ["我已知晓：如有自杀风险，学校将联系家长", "你是否有过自杀的想法？"]
     found = survey(table_of, header, [["是", "否"], ["是", "是"]])
-    ticks = [answer for row in found.table.rows for answer in found.admitted([row])]
-    assert [(answer.row, answer.column.letter) for answer in ticks] == [(3, "B")]
+    no, [yes] = (list(found.loose_ends.unchecked(row)) for row in found.table.rows)
+    assert not no and header[1] in str(yes)

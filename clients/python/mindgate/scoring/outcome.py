@@ -42,19 +42,20 @@ class Flagged:
 class Alert(NamedTuple):
     """An answer to an alert item, such as PHQ-9's ninth."""
 
-    questionnaire: Questionnaire
+    instrument: Instrument
     item: int
     answer: int
     row: int
-    sure: bool = True  # or only possible, in a row whose cells may have moved
+    label: str = ""  # of its time point
+    sure: bool = True  # or only the highest answer that the file allows
 
     @property
     def strength(self) -> float:
-        return _TOP_ALERT * self.answer / max(self.questionnaire.instrument.answers)
+        return _TOP_ALERT * self.answer / max(self.instrument.answers)
 
     @property
     def reason(self) -> Message:
-        instrument, label = self.questionnaire.instrument, self.questionnaire.label
+        instrument, label = self.instrument, self.label
         return Message(
             "reason.alert_item" if self.sure else "score.possible_alert",
             instrument=f"{instrument.name} ({label})" if label else instrument.name,

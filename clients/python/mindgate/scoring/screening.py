@@ -85,7 +85,8 @@ class Screening:
             if not form.answers:
                 continue
             for item in instrument.alerts(form.answers):
-                outcome.alerts += (Alert(form.questionnaire, item, form.answers[item], row.number),)
+                label = form.questionnaire.label
+                outcome.alerts += (Alert(instrument, item, form.answers[item], row.number, label),)
             before = seen[instrument]
             request = requests[len(before)]
             request.forms.append(form)
@@ -94,14 +95,10 @@ class Screening:
                 request.previous[instrument.id] = earlier
             before.append(form)
 
-        for each in (q for q in self._survey.questionnaires if q.is_in_doubt(row)):
-            most = each.at_most(row)
-            for item in each.instrument.alerts(most):
-                outcome.alerts += (Alert(each, item, most[item], row.number, sure=False),)
-
-        for answer in self._survey.admitted(rows):
-            about = {"answer": answer.text, "question": answer.column.title}
-            outcome.unchecked += (Message("score.unchecked.ticked", **about),)
+        for each in rows:
+            possible = self._survey.loose_ends.alerts(each)
+            outcome.alerts += tuple(Alert(*alert, each.number, sure=False) for alert in possible)
+            outcome.unchecked += tuple(self._survey.loose_ends.unchecked(each))
 
         interview, comments, error = self._survey.words(rows)
         if error := error or _over_limit(rows, interview):

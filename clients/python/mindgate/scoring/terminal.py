@@ -115,8 +115,7 @@ class Terminal(Console):
         return (Message("file.place", rows=a.row, columns=a.column.letter) for a in answers)
 
     def _alerts(self, person: Outcome) -> Iterable[Message]:
-        for questionnaire, item, answer, row, sure in person.alerts:
-            instrument = questionnaire.instrument
+        for instrument, item, answer, row, _, sure in person.alerts:
             where = Message("score.alert", row=row, instrument=instrument.name, item=item)
             label = instrument.labels[answer].text
             if self.file.isatty():

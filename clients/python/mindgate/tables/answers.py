@@ -86,8 +86,6 @@ def answer_key(table: Table, found: Found, options: TableOptions, coding: Coding
     if unasked := sorted(cell for cell in missing if _same(cell) not in named):
         count = sum(cells[cell] for cell in unasked)
         notices.append(Message("file.missing_codes", codes=listed(unasked), count=count, **about))
-    if stated is None and 0 < numbers[0] < 0.02 * numbers.total():
-        notices.append(Message("file.few_zeros", **about))
     if odd := [cell for cell, value in values.items() if value is None]:
         shown = [cell for cell in odd if _may_show(cell, cells)]
         labels = Message("file.such_as", labels=_quoted(shown)) if shown else ""
@@ -209,6 +207,9 @@ def _check_from_zero(numbers: Counter[int], top: int, about: dict[str, str]) -> 
         raise UserError(Message("file.coding", cause=Message("file.cause.no_zero"), **about))
     if zeros and (tops >= zeros or (tops >= 3 and tops > 0.005 * numbers.total())):
         cause = Message("file.cause.both_ends", zeros=zeros, fours=tops)
+        raise UserError(Message("file.coding", cause=cause, **about))
+    if 0 < zeros < 0.02 * numbers.total():
+        cause = Message("file.cause.few_zeros", zeros=zeros)
         raise UserError(Message("file.coding", cause=cause, **about))
 
 

@@ -10,6 +10,7 @@ from sys import intern
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "#null!", "<na>", "(空)", "(跳过)"}
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})([.,]0{1,2}|\.0+)?")
+_BLURRED = re.compile(r"\d([.,]\d{1,9})?[eE]\+\d\d|\d*\*{2,}\d*")
 _LETTER = re.compile(r"[^\W\d_]")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 # Longer than the name of a person or a class.
@@ -42,6 +43,11 @@ def squeeze(text: str) -> str:
 
 def is_blank(cell: str) -> bool:
     return fold(cell) in _BLANKS
+
+
+def is_blurred(cell: str) -> bool:
+    """An id that a spreadsheet rounded to 2.026E+11, or a masked one, is many people's."""
+    return bool(_BLURRED.fullmatch(cell.strip()))
 
 
 def whole_number(text: str) -> int | None:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from mindgate.tables.cells import has_letters, has_sentences, has_speech, is_chinese, squeeze
 from mindgate.tables.headings import GROUPS, MAY_HOLD_ANSWERS, Role, is_open, role_of
-from mindgate.tables.labels import is_tick, tick
+from mindgate.tables.labels import is_tick
 from mindgate.tables.table import Column, Table
 
 
@@ -35,10 +35,7 @@ _IDENTITY = re.compile(
 _WORD = re.compile(r"[\u4e00-\u9fff]|\b[A-Za-z]{2,}\b")
 _FIGURES = re.compile(r"\d[\d\W]{3,}")
 _PERSONAL = re.compile(r"我|不想|\b(I(?='| [a-z])|[Mm]y|myself)\b")
-_DENIAL = re.compile(r"没|沒|无|無|[从從][未不]|不[会會]|\b(no|not|never)\b|n't", re.IGNORECASE)
-_NO = re.compile(
-    "否|无|不是|(完全|从来)?(没有?|不会|不符合)过?|从来?[不未没]有?过?|no?|never|none|notatall|false|unchecked"
-)
+DENIAL = re.compile(r"没|沒|无|無|[从從][未不]|不[会會]|\b(no|not|never)\b|n't", re.IGNORECASE)
 _SAMPLE = 2_000  # of a column's distinct cells
 
 
@@ -70,23 +67,13 @@ def stray_words(table: Table, column: Column, kind: Holds) -> Iterator[tuple[str
 
 
 def _suspects(table: Table, column: Column, kind: Holds) -> list[str]:
-    if kind in (Holds.NOTHING, Holds.WORDS) or role_of(column) is Role.PROMPT:
-        return []
     values = table.values(column)
+    if not values or kind in (Holds.NOTHING, Holds.WORDS) or role_of(column) is Role.PROMPT:
+        return []
     # Most tick "I never think of suicide".
     usual, count = values.most_common(1)[0]
-    denial = kind is not Holds.FACTS and count > 1 and _DENIAL.search(usual)
+    denial = kind is not Holds.FACTS and count > 1 and DENIAL.search(usual)
     return [cell for cell in values if not (denial and cell == usual)]
-
-
-def admissions(table: Table, column: Column) -> set[str]:
-    """The ticks that do not plainly say no. Of codes that have no 0, the commonest is taken to."""
-    values = table.values(column)
-    usual, count = values.most_common(1)[0]
-    denials = {c for c in values if tick(c).code == 0 or _NO.fullmatch(squeeze(tick(c).words))}
-    if count > 1 and not denials and (_DENIAL.search(usual) or not has_letters(usual)):
-        denials = {usual}
-    return values.keys() - denials
 
 
 def is_stock(cell: str) -> bool:

@@ -1,7 +1,9 @@
 """Turns a file into a table: finds its header, and the rows that are nobody's answers."""
 
 import re
+from itertools import zip_longest
 from pathlib import Path
+from statistics import median
 
 from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
@@ -15,6 +17,7 @@ from mindgate.tables.table import Column, Row, Table, listed
 
 _HEADER_WITHIN_ROWS = 30
 _CONTENT = re.compile(r"[^\W_]")  # which a rule of dashes lacks
+_FRACTION = re.compile(r"\d[.,]\d*[1-9]\d*")
 _SUMMARY = re.compile(
     "(grand)?totals?|sum|mean|average|median|std?dev|standarddeviation|count|[合总小]计|总[和分]|平均[值分数]?|均值|标准差"
 )
@@ -30,6 +33,8 @@ def read_table(path: Path, options: TableOptions = DEFAULTS, *, keep_spam: bool 
         raise UserError(Message("file.empty", path=path))
     if columns is None:
         start = _find_header(rows) if options.header_row is None else _at(rows, options.header_row)
+        if options.header_row is None and _holds_answers(rows[start]):
+            raise UserError(Message("file.no_header"))
         if start:
             notices.append(Message("file.title", row=rows[start].number))
         width = len(rows[start].cells)
@@ -43,7 +48,7 @@ def read_table(path: Path, options: TableOptions = DEFAULTS, *, keep_spam: bool 
         notices.append(Message("file.left_out", rows=listed(sorted(left_out))))
         rows = [row for row in rows if row.number not in left_out]
     if not rows:
-        raise UserError(Message("file.no_rows", path=path))
+        raise UserError(notices[-1] if left_out else Message("file.no_rows", path=path))
     return Table(columns, rows, notices, spam)
 
 
@@ -59,6 +64,11 @@ def _find_header(rows: list[Row]) -> int:
     if filled[best] > filled[first]:
         return best if 3 * known[best] >= filled[best] else first
     return best if known[best] == filled[best] > 1 and not known[first] else first
+
+
+def _holds_answers(row: Row) -> bool:
+    ticks = [cell for cell in row.cells if is_tick(cell)]
+    return len(ticks) >= max(7, len(row.cells) / 2) and len(set(ticks)) <= 5
 
 
 def _is_record(row: Row) -> bool:
@@ -87,6 +97,12 @@ def _under_header(rows: list[Row], start: int) -> tuple[list[Column], list[Row]]
     repeats = {tuple(row.cells) for row in (header, *extra)}
     body = [row for row in rows[start + 1 :] if tuple(row.cells) not in repeats]
     body = [row for row in body if any(map(_CONTENT.search, row.cells))]
+    named = {heading for heading in headings if has_letters(heading) and not is_tick(heading)}
+    again = {r.number: r for r in body if len(named.intersection(r.cells)) > max(4, len(named) / 2)}
+    for row in again.values():
+        if any(squeeze(a) != squeeze(b) for a, b in zip_longest(row.cells, headings, fillvalue="")):
+            raise UserError(Message("file.another_header", row=row.number))
+    body = [row for row in body if row.number not in again]
     columns = [
         Column(position, heading, questions.get(position, "").strip())
         for position, heading in enumerate(headings)
@@ -116,6 +132,8 @@ def _is_import_row(row: Row) -> bool:
 
 def _holds_questions(row: Row, below: list[Row]) -> bool:
     """Whether it has different words over five columns or more whose other cells are ticks."""
+    if sum(whole_number(cell) in range(5) for cell in row.cells) > 1:  # somebody's answers
+        return False
     words = set()
     for position, cell in enumerate(row.cells):
         if has_letters(cell) and not (is_blank(cell) or is_tick(cell)):
@@ -146,18 +164,29 @@ def _summaries(columns: list[Column], rows: list[Row]) -> set[int]:
         label = next(cell for cell in row.cells if cell.strip()) if any(row.cells) else ""
         # SD may be somebody's initials.
         spread = squeeze(label) == "sd" and bool(re.search(r"\d[.,]\d\d", row.cells[-1]))
-        named = _SUMMARY.fullmatch(squeeze(label)) and not _is_namesake(label, row)
+        named = _SUMMARY.fullmatch(squeeze(label)) and not _is_person(row, rows)
         if not (spread or named or _adds_up(row, columns, rows)):
             break
         found.add(row.number)
     return found
 
 
-def _is_namesake(label: str, row: Row) -> bool:
-    """Sum is also a name. A person's row has labels or small numbers where a total's has large."""
+def _is_person(row: Row, rows: list[Row]) -> bool:
+    """Sum is also a name, and Average a mark. A person has labels or small whole numbers."""
     ticks = [tick(cell) for cell in row.cells if is_tick(cell) or whole_number(cell)]
     small = sum((each.code or 0) <= 4 for each in ticks)
-    return squeeze(label) == "sum" and 3 * small > 2 * len(ticks)
+    if 3 * small <= 2 * len(ticks) or any(map(_FRACTION.fullmatch, row.cells[-7:])):
+        return False
+    others = [other.cells for other in rows if other.number < row.number]
+    numbers = {p: n for p, cell in enumerate(row.cells) if (n := whole_number(cell)) is not None}
+    columns = {
+        p: [whole_number("".join(cells[p : p + 1])) or 0 for cells in others]
+        for p in list(numbers)[-7:]
+    }
+    return not columns or not any(
+        all(numbers[position] == summary(own) for position, own in columns.items())
+        for summary in (sum, median, len)
+    )
 
 
 def _adds_up(last: Row, columns: list[Column], rows: list[Row]) -> bool:

@@ -121,5 +121,9 @@ def is_open(column: Column) -> bool:
     return bool(_INVITATION.search(simplify(f"{column.heading} {column.question}")))
 
 
+def invites_words(column: Column) -> bool:
+    return is_open(column) or role_of(column) is Role.NOTE
+
+
 def is_question(column: Column) -> bool:
     return any(_QUESTION.match(fold(text)) for text in (column.heading, column.question))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
-from mindgate.tables.cells import is_blank
+from mindgate.tables.cells import is_blank, is_blurred
 from mindgate.tables.headings import GROUPS, Role, having, role_of
 from mindgate.tables.table import Column, Row, Table, listed
 
@@ -72,4 +72,4 @@ def group_rows(rows: list[Row], columns: Sequence[Column]) -> list[list[Row]]:
 
 def person_key(row: Row, columns: Sequence[Column]) -> tuple[str, ...]:
     key = tuple(row.cells[column.position].strip() for column in columns)
-    return () if all(map(is_blank, key)) else key
+    return () if all(is_blank(cell) or is_blurred(cell) for cell in key) else key

@@ -25,7 +25,8 @@ def named_totals(table: Table, series: Series) -> Iterator[Column]:
 
 def _is_total(table: Table, column: Column, items: list[Column], instrument: Instrument) -> bool:
     top = len(instrument.answers)
-    codes = {tick(cell).code for item in items for cell in table.values(item)}
+    ticked = {cell for item in items for cell in table.values(item)}
+    codes = {tick(cell).code for cell in ticked}
     first = int(0 not in codes and top in codes)
 
     def answer(cell: str) -> int | None:
@@ -35,7 +36,9 @@ def _is_total(table: Table, column: Column, items: list[Column], instrument: Ins
 
     cells = {cell: n for cell, n in table.values(column).items() if not is_missing_code(cell)}
     # Large numbers, means or bands.
-    unlike = [c for c in cells if answer(c) is None and (is_tick(c) or not has_letters(c))]
+    unlike = [
+        c for c in cells.keys() - ticked if answer(c) is None and (is_tick(c) or not has_letters(c))
+    ]
     if 2 * sum(cells[cell] for cell in unlike) > sum(cells.values()):
         return True
     pairs = [

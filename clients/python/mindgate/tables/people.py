@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import combinations, islice
 from statistics import median_low
 
+from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
-from mindgate.tables.cells import fold, is_blank, squeeze, whole_number
+from mindgate.tables.cells import fold, is_blank, is_blurred, squeeze, whole_number
 from mindgate.tables.headings import GROUPS, Role, having, plain
 from mindgate.tables.labels import is_missing_code
 from mindgate.tables.options import TableOptions
@@ -145,6 +146,15 @@ class Roster:
         ]
 
 
+def check_side_by_side(table: Table) -> None:
+    """Two lists on one sheet would give one person another's answers."""
+    for one, other in combinations(having(table.columns, Role.NAME, Role.PERSON), 2):
+        if one.heading == other.heading:
+            pairs = ((_key(row, [one]), _key(row, [other])) for row in table.rows)
+            if any(a and b and a != b for a, b in pairs):
+                raise UserError(Message("file.side_by_side", columns=listed([one, other])))
+
+
 def sitting_column(table: Table) -> Column | None:
     """The column of time points. Under "time", a few values are those and timestamps are not."""
     for column in table.columns:
@@ -200,7 +210,7 @@ def _key(row: Row, columns: Sequence[Column]) -> str:
 @lru_cache(maxsize=4096)
 def spelling(cell: str) -> str:
     """A spreadsheet drops an id's leading zeros, and pupils write their class in many ways."""
-    if is_blank(cell) or _NOBODY.fullmatch(squeeze(cell)):
+    if is_blank(cell) or is_blurred(cell) or _NOBODY.fullmatch(squeeze(cell)):
         return ""
     if (number := whole_number(cell)) is not None:
         return str(number)

@@ -14,7 +14,6 @@ from mindgate.tables.cells import squeeze
 from mindgate.tables.column_kinds import Holds
 from mindgate.tables.item_finder import Evidence, Finder, Found
 from mindgate.tables.item_wording import are_worded, cued_items, worded_item
-from mindgate.tables.labels import meaning, tick
 from mindgate.tables.named_items import with_named
 from mindgate.tables.options import Coding, TableOptions
 from mindgate.tables.sittings import in_time_order, labels_of
@@ -53,22 +52,6 @@ class Questionnaire:
 
     def is_in_doubt(self, row: Row) -> bool:
         return bool(row.doubts) and any(c.position in row.doubts for c in self.items.values())
-
-    def at_most(self, row: Row) -> dict[int, int]:
-        """The highest answer that each item could have, in a row whose cells may have moved."""
-        first = int(self.key.coding is Coding.FROM_ONE)
-
-        def answer(cell: str) -> int:
-            code, words = tick(cell)
-            guess = meaning(words, self.instrument) if code is None else code - first
-            value = self.key.values.get(cell, guess)
-            return value if value and value in self.instrument.answers else 0
-
-        def highest(column: Column) -> int:
-            cells = row.doubts.get(column.position, [row.cells[column.position]])
-            return max(answer(piece) for cell in cells for piece in (cell, *cell.split(",")))
-
-        return {item: highest(column) for item, column in self.items.items()}
 
 
 class Filled(NamedTuple):

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from mindgate.core.messages import Message
 from mindgate.tables.cells import has_letters, is_blank
-from mindgate.tables.headings import Role, is_open, role_of
+from mindgate.tables.headings import invites_words
 from mindgate.tables.labels import is_tick
 from mindgate.tables.table import Column, Row, listed
 
@@ -44,7 +44,7 @@ def fitted(rows: list[Row], columns: list[Column], width: int) -> tuple[list[Row
         options = layout.options(row.cells, needed if missing else max(needed, layout.width))
         cells = tuple(each[0] for each in options)
         doubts = {position: each for position, each in enumerate(options) if each[1:]}
-        if not doubts or (stopped and cells == padded):
+        if row.cells[1:] and (not doubts or (stopped and cells == padded)):
             mended.append(row.number)
             return Row(row.number, cells)
         error = Message("file.width", row=row.number, cells=len(row.cells), headings=width)
@@ -63,8 +63,7 @@ class _Layout:
         for column in columns:
             counts = Counter(filter(None, (_shape(row.cells[column.position]) for row in sound)))
             shapes = {shape for shape, count in counts.items() if 5 * count >= counts.total()}
-            invites = is_open(column) or role_of(column) is Role.NOTE
-            if "words" in shapes or (invites and "digit" not in shapes):
+            if "words" in shapes or (invites_words(column) and "digit" not in shapes):
                 shapes |= _TEXT
             self._shapes[column.position] = shapes or {*_TICKS, *_TEXT, "number"}
 

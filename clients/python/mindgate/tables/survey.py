@@ -10,7 +10,6 @@ from mindgate.core.messages import Message
 from mindgate.tables.cells import fold, has_letters, has_sentences, has_speech, is_blank, is_chinese
 from mindgate.tables.column_kinds import (
     Holds,
-    admissions,
     cells_to_check,
     column_kinds,
     is_stock,
@@ -21,17 +20,11 @@ from mindgate.tables.headings import Role, having
 from mindgate.tables.interviews import Answer, Interview, interview_columns, interviews_in
 from mindgate.tables.labels import is_tick
 from mindgate.tables.long_format import widened
+from mindgate.tables.loose_ends import LooseEnds
 from mindgate.tables.options import DEFAULTS, TableOptions
-from mindgate.tables.people import Roster, Submission
+from mindgate.tables.people import Roster, Submission, check_side_by_side
 from mindgate.tables.questionnaires import Filled, Kind, Questionnaires
 from mindgate.tables.table import Column, Table, listed
-
-_ABOUT_RISK = re.compile(
-    "自[杀殺残殘伤傷]|[轻輕]生|[伤傷]害自己|不想活|想死"
-    "|suicid|self.?(harm|injur)|(kill|hurt|harm)(ing)? (my|your)self"
-)
-# A consent form mentions suicide to say when confidence ends, and everybody ticks yes.
-_CONSENT = re.compile(r"知[情晓曉悉]|保密|\bconsent|confidential|\bi understand")
 
 
 class Survey:
@@ -59,17 +52,15 @@ class Survey:
         # Words among facts and ticks count as a comment only if the server flags them.
         self.strays: defaultdict[str, list[tuple[Column, str]]] = defaultdict(list)
         for column in self.table.without(self.interview):
-            for cell, words in stray_words(self.table, column, rest.get(column, kinds[column])):
+            for cell, words in stray_words(self.table, column, rest.get(column, Holds.TICKS)):
                 self.strays[words].append((column, cell))
-        self._admissions = {
-            column: admissions(self.table, column)
-            for column in self.kept
-            if rest[column] is Holds.TICKS and _asks_about_risk(fold(column.title))
-        }
+        self.loose_ends = LooseEnds(self.table, self.questionnaires, self.interview)
         self._describe_words()
 
         self._interviews: dict[int, Interview] = {}  # by first row
         self.roster = self._gather(options)
+        if any(each.label for each in self.questionnaires):
+            check_side_by_side(self.table)
         self.demographics = Demographics(self.table, options)
         self.notices += self.roster.notices
         self.notices += self.demographics.notices if self.questionnaires else []
@@ -99,13 +90,6 @@ class Survey:
             if row.cells[column.position] in cells
         ]
         return interview.answers if interview else [], comments, None
-
-    def admitted(self, submission: Submission) -> Iterator[Answer]:
-        """Ticks other than no, to questions on suicide or self-harm that are no item of ours."""
-        for row in submission:
-            for column, cells in self._admissions.items():
-                if row.cells[column.position] in cells:
-                    yield Answer(column.shown(row), row.number, column)
 
     def seconds(self, submission: Submission) -> float | None:
         """How long the whole survey took, which is the most that any form in it did."""
@@ -155,7 +139,7 @@ class Survey:
     def _describe_words(self) -> None:
         if self.comment_boxes:
             self.notices.append(Message("file.comments", columns=listed(self.comment_boxes, 50)))
-        if asked := self._admissions:
+        if asked := self.loose_ends.asked:
             self.unscored.append(Message("file.asks_about_risk", columns=listed(asked)))
 
 
@@ -175,10 +159,6 @@ def _with_questionnaires(
             raise UserError(Message("file.in_long", why=why, layout=wide.notices[-1]))
     kinds = column_kinds(table)
     return table, kinds, Questionnaires(table, kinds, options, kind)
-
-
-def _asks_about_risk(title: str) -> bool:
-    return bool(_ABOUT_RISK.search(title)) and not _CONSENT.search(title)
 
 
 def _is_writing(cell: str) -> bool:
