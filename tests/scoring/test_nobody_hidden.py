@@ -62,7 +62,9 @@ def test_ids_that_were_rounded_or_masked_join_nobody(rows_of, id):
     assert priorities(rows) == ["routine", "urgent", "follow_up"]
 
 
-@pytest.mark.parametrize("cell", ["2-3", "3?", "1.5", "4", "好几天┋几乎每天", "几乎每天都想"])
+@pytest.mark.parametrize(
+    "cell", ["2-3", "0或1", "3?", "1.5", "4", "好几天┋几乎每天", "几乎每天都想"]
+)
 def test_an_item_9_that_is_no_answer_but_says_more_than_0(rows_of, cell):
     rows = rows_of(["id", *PHQ], ["p1", *WELL], ["p2", *WELL[:8], cell], ["p3", *WELL[:8], "0?"])
     assert priorities(rows) == ["routine", "urgent", "incomplete"]
@@ -79,7 +81,7 @@ def test_answers_typed_one_column_too_far(score, tmp_path, last):
 @pytest.mark.parametrize("heading", ["phq9", "PHQ9_9", PHQ9.items[9].text["en"]])
 def test_item_9_without_the_rest_of_its_form(rows_of, heading):
     header = ["phq1", "phq2", heading, *(f"gad{item}" for item in range(1, 8))]
-    rows = rows_of(header, [1, 1, 0, *WELL[:7]], [3, 3, 2, *WELL[:7]])
+    rows = rows_of(header, [0, 0, 0, *WELL[:7]], [2, 2, 2, *WELL[:7]])
     assert priorities(rows) == ["routine", "urgent"]
 
 
@@ -125,6 +127,9 @@ def test_words_that_a_spreadsheet_saved_as_question_marks(rows_of):
         ),
         ([["ResponseId", "Status", *PHQ], ["R_1", "Survey Preview", *WELL]], "as a preview"),
         ([PHQ, *[[1, 2, 3] * 3] * 9, [0, *[1] * 8]], "look coded 1-4"),
+        ([["item", *range(1, 22)], *([name, *WELL * 2, 0, 0, 0] for name in PHQ)], "Transpose"),
+        ([[*PHQ[:8], "pqh9", "留言"], [*WELL[:8], 3, "还好吧"], [*WELL, "有点累"]], "--kind text"),
+        ([["PHQ9", "GAD7", "备注"], [24, 18, "家长已知"], [2, 1, "还好吧"]], "only totals"),
     ],
 )
 def test_a_table_that_would_be_misread_is_refused(score, tmp_path, rows, cause):
@@ -179,6 +184,7 @@ def test_an_option_that_several_ticked_is_checked(rows_of):
         "Bo, Jr,0,1,0,0,0,0,0,0,3,",
         "Bo, Jr,0,1,0,0,0,0,0,0,3,累,困",
         "Bo,0,1,0,0,0,0,0,0,3,,",
+        "Bo,0,1,0,0,0,0,0,0,3" + ",很累" * 20,
         "Bo,0,1,0,0,0,0,0,0,3",
     ],
 )
@@ -203,3 +209,17 @@ def test_an_item_9_that_may_be_above_0_is_urgent_and_says_so(score, tmp_path, ti
     assert not result.rows[1]["phq9_score"] and result.exit_code == 3
     for told in (result.rows[1]["reasons"], (tmp_path / "t.html").read_text("utf-8")):
         assert "item 9 may have been answered “Nearly every day”" in told
+
+
+def test_two_rows_that_each_lack_a_tick_have_not_just_stopped_early(rows_of):
+    rows = rows_of(["id", *PHQ], ["p1", *WELL], ["p2", *WELL[:7], 3], ["p3", *WELL[:8]])
+    assert priorities(rows) == ["routine", "urgent", "incomplete"]
+
+
+@pytest.mark.parametrize("classes", [["一班", "", "二班", ""], [""] * 4])
+def test_seat_numbers_that_start_again_are_other_pupils(rows_of, classes):
+    forms = [WELL, [*WELL[:8], 3], WELL, [*[2] * 8, 0]]
+    pupils = ([own, 1 + n % 2, *forms[n]] for n, own in enumerate(classes))
+    rows = rows_of(["班级", "学号", *PHQ], *pupils)
+    assert priorities(rows) == ["routine", "urgent", "routine", "follow_up"]
+    assert rows[3]["班级"] == classes[2]

@@ -380,7 +380,7 @@ def test_people_on_another_sheet_are_not_passed_over(tmp_path, hidden):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         for rows in (
             forms,
-            forms if hidden else [["姓名", "留言"], ["学生甲", "我最近总是睡不着觉"]],
+            forms if hidden else [["姓名", "留言"], ["学生甲", "我想自杀"]],
         ):
             sheet = book.add_worksheet()
             for number, row in enumerate(rows):

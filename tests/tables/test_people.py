@@ -63,7 +63,7 @@ def test_time_points_in_rows_are_put_in_order(table_of, heading, labels):
 
 
 def test_when_everybody_is_there_twice_each_row_is_kept(table_of):
-    people = survey(table_of, ["id"], [[n % 10 + 1] for n in range(20)]).roster.people
+    people = survey(table_of, ["id"], [[n % 10 + 101] for n in range(20)]).roster.people
     assert row_numbers(people[0]) == [[0], [10]]
 
 

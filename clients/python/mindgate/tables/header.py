@@ -9,7 +9,7 @@ from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
 from mindgate.tables.cells import fold, has_letters, is_blank, squeeze, whole_number
 from mindgate.tables.formats import read_rows
-from mindgate.tables.headings import role
+from mindgate.tables.headings import GROUPS, having, role
 from mindgate.tables.labels import is_tick, tick
 from mindgate.tables.options import DEFAULTS, TableOptions
 from mindgate.tables.ragged import fitted
@@ -33,11 +33,11 @@ def read_table(path: Path, options: TableOptions = DEFAULTS, *, keep_spam: bool 
         raise UserError(Message("file.empty", path=path))
     if columns is None:
         start = _find_header(rows) if options.header_row is None else _at(rows, options.header_row)
-        if options.header_row is None and _holds_answers(rows[start]):
+        width = len(rows[start].cells)
+        if options.header_row is None and 2 * _answers_in(rows[start]) > width:
             raise UserError(Message("file.no_header"))
         if start:
             notices.append(Message("file.title", row=rows[start].number))
-        width = len(rows[start].cells)
         columns, rows = _under_header(rows, start)
         if rows:
             rows, mended = fitted(rows, columns, width)
@@ -49,7 +49,25 @@ def read_table(path: Path, options: TableOptions = DEFAULTS, *, keep_spam: bool 
         rows = [row for row in rows if row.number not in left_out]
     if not rows:
         raise UserError(notices[-1] if left_out else Message("file.no_rows", path=path))
+    for column in having(columns, *GROUPS):
+        if filled := _filled_down(rows, column.position):
+            rows = filled
+            notices.append(Message("file.filled_down", column=column))
     return Table(columns, rows, notices, spam)
+
+
+def _filled_down(rows: list[Row], position: int) -> list[Row] | None:
+    """Merged cells name each class once, in its first row."""
+    cells = [row.cells[position].strip() for row in rows]
+    named = list(filter(None, cells))
+    if not (cells[0] and 1 < len(set(named)) == len(named) <= len(rows) / 2):
+        return None
+    for index in range(1, len(cells)):
+        cells[index] = cells[index] or cells[index - 1]
+    return [
+        row._replace(cells=(*row.cells[:position], cell, *row.cells[position + 1 :]))
+        for row, cell in zip(rows, cells, strict=True)
+    ]
 
 
 def _find_header(rows: list[Row]) -> int:
@@ -60,15 +78,17 @@ def _find_header(rows: list[Row]) -> int:
     first = next(index for index, count in enumerate(filled) if 2 * count > max(filled))
     best = known.index(max(known))
     if best < first:  # a header over rows that unquoted commas have widened
-        return best if filled[best] == known[best] and _is_record(top[first]) else first
+        plain = filled[best] == known[best] or _answers_in(top[first])
+        return best if plain and _is_record(top[first]) else first
     if filled[best] > filled[first]:
         return best if 3 * known[best] >= filled[best] else first
     return best if known[best] == filled[best] > 1 and not known[first] else first
 
 
-def _holds_answers(row: Row) -> bool:
+def _answers_in(row: Row) -> int:
+    """How many ticks it has, if they are as many and as alike as a form's."""
     ticks = [cell for cell in row.cells if is_tick(cell)]
-    return len(ticks) >= max(7, len(row.cells) / 2) and len(set(ticks)) <= 5
+    return len(ticks) if len(ticks) >= 7 and len(set(ticks)) <= 5 else 0
 
 
 def _is_record(row: Row) -> bool:

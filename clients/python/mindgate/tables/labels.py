@@ -14,7 +14,9 @@ _MISSING = re.compile(
     r"|not answered|(i )?prefer not to (say|answer|respond)|拒答|未作?答|缺失|漏[答填]"
 )
 # Forms decorate labels with codes: "1 - Never", "A.不符合", "Never (0)", "从不=0分".
-_CODE_FIRST = re.compile(r"[(\[]?(\d)(?!\d|[-~.,]\d)分?[ .、)\]:=,\-–—]*(.*[^\W\d_].*)")
+_CODE_FIRST = re.compile(
+    r"[(\[]?(\d)(?!\d|[-~.,]\d| ?(?:[或到至和]|or|to) ?\d\W*$)分?[ .、)\]:=,\-–—]*(.*[^\W\d_].*)"
+)
 _CODE_LAST = re.compile(r"(.*[^\W\d_].*?)(?: ?[(\[=:] ?| - | )(\d)分?[)\]]?|(a|ao0)(\d)")
 _LETTER_FIRST = re.compile(r"^\(?[a-e][.、):] ?(?=.)")
 # A question that allows several ticks exports them all in one cell.

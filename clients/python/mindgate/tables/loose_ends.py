@@ -148,11 +148,10 @@ def _alert_items(table: Table, column: Column) -> Iterator[tuple[Instrument, int
 
 
 def _is_no_total(table: Table, column: Column, name: str) -> bool:
-    """A total is never less than the first or second item."""
+    """A total is never less than the first two items together."""
+    items = [c for c in table.columns if squeeze(c.heading) in (f"{name}1", f"{name}2")]
     return any(
-        (whole_number(row.cells[item.position]) or 0) > own
-        for item in table.columns
-        if squeeze(item.heading) in (f"{name}1", f"{name}2")
+        sum(whole_number(row.cells[item.position]) or 0 for item in items) > own
         for row in table.rows
         if (own := whole_number(row.cells[column.position])) is not None
     )

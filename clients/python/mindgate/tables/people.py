@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations, islice
+from itertools import combinations, islice, pairwise
 from statistics import median_low
 
 from mindgate.core.errors import UserError
@@ -51,6 +51,7 @@ class Roster:
         self._genders = having(filled, Role.GENDER)[:1]
         self.sitting = sitting_column(table)
         self._ages = [] if self.sitting else having(filled, Role.AGE)[:1]
+        self._chosen = bool(options.person)
         self.ids = table.select(options.person) if options.person else self._ids(filled)
         self.notices: list[Message] = []
         self.ordered = False  # whether a person's sittings are known to be in order of time
@@ -79,7 +80,7 @@ class Roster:
     def _gather(self, submissions: list[Submission], apart: bool) -> list[Person]:
         people: dict[object, tuple[tuple[str, str, str], list[Submission]]] = {}
         latest: dict[str, tuple[str, ...]] = {}
-        placeholders = self._placeholders()
+        placeholders, seats = self._placeholders(), self._are_seats()
         for submission in submissions:
             row = submission[0]
             id, name, group = (
@@ -87,7 +88,7 @@ class Roster:
             )
             key: object = row.number
             id = "" if id in placeholders else id
-            if id and not (apart or row.error):
+            if id and not (apart or row.error or (seats and not group)):
                 # A number may be mistyped, or start again in each class. REDCap gives the other
                 # facts in a person's first row only.
                 facts: tuple[str, ...] = (name,)
@@ -124,6 +125,14 @@ class Roster:
             key = "file.most_repeat" if by_design else "file.repeats"
             self.notices.append(Message(key, count=repeated, columns=keys))
         return [Person(*who, self._sittings(own, order, by_design)) for who, own in people.values()]
+
+    def _are_seats(self) -> bool:
+        """With no names, numbers that run 1, 2 twice over are as likely another class's."""
+        if self.names or self.sitting or len(self.ids) != 1 or self._chosen:
+            return False
+        cells = (row.cells[self.ids[0].position] for row in self._table.rows)
+        numbers = [number for cell in cells if (number := whole_number(cell))]
+        return max(numbers, default=0) < 100 and list(pairwise(numbers)).count((1, 2)) > 1
 
     def _placeholders(self) -> set[str]:
         """Codes such as 999 that stand for an unknown id, which is the same for many people."""

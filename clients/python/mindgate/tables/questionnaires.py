@@ -68,6 +68,7 @@ class Questionnaires:
         self.columns: set[Column] = set()
         self.notices: list[Message] = []
         self.unscored: list[Message] = []  # what a reader must know was left out
+        self.doubt: Message | None = None  # why one of ours may be there unscored
         self._table, self._options = table, options
         if kind is Kind.TEXT:
             return
@@ -87,6 +88,9 @@ class Questionnaires:
         others = [(run, doubt(finder, run)) for run in finder.other_runs(found)]
         if not (keys or optional):
             _refuse_doubts(others, has_words=Holds.WORDS in kinds.values(), needed=bool(kind))
+        totals = [c for c in table.columns if squeeze(c.heading) in INSTRUMENTS]
+        only_totals = Message("file.only_totals", columns=listed(totals)) if totals else None
+        self.doubt = next((why for _, why in others if why), only_totals)
         for run, why in others:
             other = Message("file.other_form", columns=span(run))
             self.unscored.append(Message("file.not_scored", why=why) if why else other)

@@ -30,9 +30,14 @@ def fitted(rows: list[Row], columns: list[Column], width: int) -> tuple[list[Row
     if len(sound) == len(rows):
         return rows, []
     layout, mended = _Layout(columns, sound[:_SAMPLE_ROWS]), []
-    # Others drop the empty cells at the end of a row.
-    short = sum(len(row.cells) < needed for row in rows)
-    trimmed = short > 1 and all(row.cells[-1].strip() for row in rows)
+    # Others drop the empty cells at the end of a row. Ticks that are a few short may be slips.
+    short = [row.cells for row in rows if 1 < len(row.cells) < needed]
+    trimmed = (
+        len(short) > 1
+        and all(row.cells[-1].strip() for row in rows)
+        and all(map(layout.suits, short))
+        and (layout.ends_in_words or needed - min(map(len, short)) > _MOST_SLIPPED)
+    )
 
     def fit(row: Row) -> Row:
         missing = max(needed - len(row.cells), 0)
@@ -66,6 +71,7 @@ class _Layout:
             if "words" in shapes or (invites_words(column) and "digit" not in shapes):
                 shapes |= _TEXT
             self._shapes[column.position] = shapes or {*_TICKS, *_TEXT, "number"}
+        self.ends_in_words = not self._shapes[columns[-1].position] <= _TICKS
 
     def suits(self, cells: Sequence[str]) -> bool:
         return not any(self._misfits(position, cell) for position, cell in enumerate(cells))

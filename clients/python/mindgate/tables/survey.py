@@ -25,6 +25,7 @@ from mindgate.tables.options import DEFAULTS, TableOptions
 from mindgate.tables.people import Roster, Submission, check_side_by_side
 from mindgate.tables.questionnaires import Filled, Kind, Questionnaires
 from mindgate.tables.table import Column, Table, listed
+from mindgate.tables.unmatched import check_not_transposed
 
 
 class Survey:
@@ -48,6 +49,10 @@ class Survey:
         self.comment_boxes = [column for column in self.kept if rest[column] is Holds.WORDS]
         if not (self.questionnaires or self.interview or self.comment_boxes):
             raise UserError(self.unscored[0] if self.unscored else Message("file.nothing"))
+        # Comments alone would make everybody routine, whatever their form says.
+        why = None if self.questionnaires or self.interview or kind else forms.doubt
+        if why:
+            raise UserError(Message("file.or_only_text", why=why))
         self._to_check = self._cells_to_check(rest)
         # Words among facts and ticks count as a comment only if the server flags them.
         self.strays: defaultdict[str, list[tuple[Column, str]]] = defaultdict(list)
@@ -158,6 +163,8 @@ def _with_questionnaires(
         if not is_interview:
             raise UserError(Message("file.in_long", why=why, layout=wide.notices[-1]))
     kinds = column_kinds(table)
+    if kind is not Kind.TEXT:
+        check_not_transposed(table, kinds)
     return table, kinds, Questionnaires(table, kinds, options, kind)
 
 

@@ -2,12 +2,17 @@
 
 from collections import Counter
 
+from mindgate.core.errors import UserError
 from mindgate.core.instruments import DASS21, INSTRUMENTS, Instrument
 from mindgate.core.messages import Message
 from mindgate.tables import item_wording as wording
+from mindgate.tables.column_kinds import Holds
+from mindgate.tables.headings import Role, having
 from mindgate.tables.item_finder import Finder, of_size
-from mindgate.tables.item_numbers import Series
-from mindgate.tables.table import Column, listed, span
+from mindgate.tables.item_numbers import Series, numbered_series
+from mindgate.tables.table import Column, Table, listed, span
+
+_MOST_ITEMS = 300
 
 
 def doubt(finder: Finder, run: list[Column]) -> Message | None:
@@ -43,6 +48,20 @@ def doubt(finder: Finder, run: list[Column]) -> Message | None:
         size=size,
         option=f"--items {instrument.id}={span(whole) if fits else 'COLUMNS'}",
     )
+
+
+def check_not_transposed(table: Table, kinds: dict[Column, Holds]) -> None:
+    """With people across the top, 21 of them would pass for the items of a DASS."""
+    if list(kinds.values()).count(Holds.TICKS) < 2 or len(table.rows) > _MOST_ITEMS:
+        return
+    for column in having(table.columns[:2], None, Role.PROMPT):
+        once = (cell for cell, count in table.values(column).items() if count == 1)
+        cells = [Column(place, cell) for place, cell in enumerate(once)]
+        series = numbered_series(cells, set(cells))
+        for each in INSTRUMENTS.values():
+            worded = {wording.worded_item(cell, each) for cell in cells} - {None}
+            if len(worded) >= 5 or any(own.names(each) for own in series):
+                raise UserError(Message("file.transposed", column=column, name=each.name))
 
 
 def _cause(instrument: Instrument, run: list[Column], series: Series | None) -> Message:

@@ -72,7 +72,8 @@ def _has_words(rows: list[Row], answers: list[Row]) -> bool:
     """Whether it names people under the same heading as the answers do, with what they wrote."""
     shared = {cell for row in answers[:3] for cell in row.cells}.intersection(rows[0].cells)
     named = any(role(cell) in (Role.NAME, Role.PERSON) for cell in shared)
-    return named and has_speech(cell for row in rows[1:] for cell in row.cells)
+    cells = [cell for row in rows[1:] for cell in row.cells]
+    return named and (has_speech(cells) or any("我" in cell for cell in cells))
 
 
 def _has_ticks(row: Row) -> bool:
