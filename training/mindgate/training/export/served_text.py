@@ -39,14 +39,13 @@ class ServedText(nn.Module):
         self.register_buffer("manifest", torch.zeros(1, dtype=torch.uint8))
 
     def forward(self, token_ids: Tensor, starts: Tensor, somatic: Tensor) -> Outputs:
-        sizes = lane_sizes(token_ids, self.lanes, self.piece_tokens)
-        ids, complaints = token_ids.split(sizes), somatic.split(sizes)
-        if self.lanes == 1 or len(sizes) == 1:
-            pieces = [self._read(ids[i], complaints[i]) for i in range(len(sizes))]
+        runs = runs_of(token_ids, self.lanes, self.piece_tokens)
+        if self.lanes == 1 or len(runs) == 1:
+            pieces = [self._read(token_ids[rows], somatic[rows]) for rows in runs]
         else:
-            running = [torch.jit.fork(self._read, ids[i], complaints[i]) for i in range(len(sizes))]
+            running = [torch.jit.fork(self._read, token_ids[rows], somatic[rows]) for rows in runs]
             pieces = [torch.jit.wait(lane) for lane in running]
-        found_W8, tag_WL, mean_WH, shares_WF = joined(pieces)
+        found_W8, tag_WL, mean_WH, shares_WF = joined(pieces, runs)
 
         groups = groups_of(starts)
         scores, logits, without = found_W8, found_W8, found_W8  # TorchScript needs a first value
@@ -84,10 +83,9 @@ class FullBert(nn.Module):
         self.lanes = 1
 
     def forward(self, token_ids: Tensor, starts: Tensor, somatic: Tensor) -> Outputs:
-        sizes = lane_sizes(token_ids, self.lanes, self.piece_tokens)
-        ids, complaints = token_ids.split(sizes), somatic.split(sizes)
-        running = [torch.jit.fork(self._read, ids[i], complaints[i]) for i in range(len(sizes))]
-        shares_WF, crisis_W1 = joined([torch.jit.wait(lane) for lane in running])
+        runs = runs_of(token_ids, self.lanes, self.piece_tokens)
+        running = [torch.jit.fork(self._read, token_ids[rows], somatic[rows]) for rows in runs]
+        shares_WF, crisis_W1 = joined([torch.jit.wait(lane) for lane in running], runs)
         scores, logits, without = crisis_W1, crisis_W1, crisis_W1
         if self.head is not None:
             groups = groups_of(starts)
@@ -122,17 +120,18 @@ def converted(trained: ServedText, precision: str, sample_WL: Tensor) -> ServedT
     ).eval()
 
 
-def lane_sizes(token_ids_WL: Tensor, lanes: int, piece_tokens: int) -> list[int]:
-    """Runs of windows with equal work, one to a thread, each small enough for a CPU's cache."""
+def runs_of(token_ids_WL: Tensor, lanes: int, piece_tokens: int) -> list[Tensor]:
+    """The rows for each thread to take at a time: equal work, small enough for a CPU's cache, and
+    of like length, so that attention has few groups."""
+    tokens_W, rows_W = (token_ids_WL != 0).sum(1).sort(descending=True)
     if token_ids_WL.is_cuda:
-        return [token_ids_WL.shape[0]]
-    tokens_W = (token_ids_WL != 0).sum(1)
+        return [rows_W]
     middles_W = tokens_W.cumsum(0) - tokens_W // 2
     total = int(tokens_W.sum())
     pieces = lanes * (1 + total // (lanes * piece_tokens))
     counts = (middles_W * pieces // (total + 1)).bincount()
     sizes: list[int] = counts[counts > 0].tolist()
-    return sizes
+    return list(rows_W.split(sizes))
 
 
 def with_filler(token_ids_WL: Tensor, somatic_W8: Tensor) -> tuple[Tensor, Tensor]:
@@ -142,8 +141,10 @@ def with_filler(token_ids_WL: Tensor, somatic_W8: Tensor) -> tuple[Tensor, Tenso
     return torch.cat([token_ids_WL, filler_L[None].int()]), torch.cat([somatic_W8, somatic_W8[:1]])
 
 
-def joined(pieces: list[list[Tensor]]) -> list[Tensor]:
-    return [torch.cat([piece[i] for piece in pieces]) for i in range(len(pieces[0]))]
+def joined(pieces: list[list[Tensor]], runs: list[Tensor]) -> list[Tensor]:
+    """Each output, with its rows back in the order of the input."""
+    place_W = torch.cat(runs).argsort()
+    return [torch.cat([piece[i] for piece in pieces])[place_W] for i in range(len(pieces[0]))]
 
 
 def by_window(estimates: Estimates, groups: Groups) -> tuple[Tensor, Tensor, Tensor]:
