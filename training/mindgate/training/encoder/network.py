@@ -74,7 +74,9 @@ def attend(qkv_T3H: Tensor, layout: Layout, heads: int) -> Tensor:
             q, k, v = padded.permute(2, 0, 3, 1, 4).flatten(1, 2).contiguous().unbind(0)
             hidden = (~mask).expand(-1, heads, -1, -1).flatten(0, 1).to(q.dtype) * -1e4
             scores = torch.baddbmm(hidden, q, k.transpose(1, 2), alpha=q.shape[2] ** -0.5)
-            out = torch.bmm(scores.softmax(2), v).unflatten(0, (windows, heads))
+            # In bf16 a row that is no multiple of 32 takes twice as long.
+            shares = scores.softmax(2, dtype=torch.float32).to(v.dtype)
+            out = torch.bmm(shares, v).unflatten(0, (windows, heads))
         mixed.append(out.transpose(1, 2).reshape(windows * length, -1))
     return torch.cat(mixed).index_select(0, layout.slot_T)
 

@@ -20,7 +20,7 @@ class ServedText(nn.Module):
     """The reader's one pass feeds every head. A site's weights for the full BERT add another."""
 
     manifest: Tensor
-    piece_tokens: Final[int] = 512
+    piece_tokens: Final[int] = 1024
 
     def __init__(
         self,
@@ -120,16 +120,22 @@ def converted(trained: ServedText, precision: str, sample_WL: Tensor) -> ServedT
     ).eval()
 
 
-def runs_of(token_ids_WL: Tensor, lanes: int, piece_tokens: int) -> list[Tensor]:
-    """The rows for each thread to take at a time: equal work, small enough for a CPU's cache, and
-    of like length, so that attention has few groups."""
+def runs_of(token_ids_WL: Tensor, lanes: int, most: int) -> list[Tensor]:
+    """The rows for a thread to take at a time, of like length so that attention has few groups.
+
+    Runs of up to `most` tokens come first, since they cost least. Short ones end the batch, so that
+    a thread that the gateway has held up leaves more of them to the others.
+    """
     tokens_W, rows_W = (token_ids_WL != 0).sum(1).sort(descending=True)
     if token_ids_WL.is_cuda:
         return [rows_W]
-    middles_W = tokens_W.cumsum(0) - tokens_W // 2
-    total = int(tokens_W.sum())
-    pieces = lanes * (1 + total // (lanes * piece_tokens))
-    counts = (middles_W * pieces // (total + 1)).bincount()
+    total, ends = int(tokens_W.sum()), [0.0]
+    while ends[-1] < total - 1:
+        each = (total - ends[-1]) / lanes
+        if lanes > 1 and each > most / 3:
+            each *= 0.75
+        ends += [ends[-1] + min(each, float(most)) * (lane + 1) for lane in range(lanes)]
+    counts = torch.bucketize(tokens_W.cumsum(0) - tokens_W / 2, torch.tensor(ends[:-1])).bincount()
     sizes: list[int] = counts[counts > 0].tolist()
     return list(rows_W.split(sizes))
 
