@@ -61,6 +61,7 @@ def test_an_interview_gets_an_estimate(texts):
             ["無", "不知道。", "嗯，没有吧", "我也不知道啊", "没什么好说的", "还好", "略"],
             Reason.BOILERPLATE,
         ),
+        (["不知道。没什么好说的。还可以吧。没想过。不太清楚。看书。"], Reason.BOILERPLATE),
         (["不知道" * 100], Reason.BOILERPLATE),
         (["哈" * 200], Reason.REPETITIVE),
         (ANSWERS[:1] * 7, Reason.REPETITIVE),
@@ -74,6 +75,11 @@ def test_poor_text_gets_its_reason(texts, expected):
 @given(st.lists(st.sampled_from([*ANSWERS, "无", "ok", "哈哈哈哈"]), max_size=9))
 def test_blank_answers_and_decoration_change_nothing(texts):
     assert reason(["", *(f" {' '.join(text)}😀\n" for text in texts), "…"]) is reason(texts)
+
+
+@given(st.lists(st.sampled_from([*ANSWERS, "无", "不知道", "还可以吧", "看书"]), max_size=9))
+def test_one_message_has_the_reason_that_its_sentences_have_as_answers(texts):
+    assert reason(["。".join(texts)]) is reason(texts)
 
 
 def test_stock_replies_that_end_otherwise_are_quick():

@@ -23,6 +23,7 @@ _STOCK_REPLIES = """
 """
 # Longest first and atomic, so that no answer makes the match backtrack.
 _STOCK = regex.compile(r"(?>\L<replies>)++", replies=_STOCK_REPLIES.split())
+_END = regex.compile("[。！？；]+")
 _NOT_HAN = regex.compile(r"\P{Han}+")
 # An English word counts as one Chinese character does, and so does any other letter or digit.
 _FOREIGN = regex.compile(r"[a-z]{1,12}|[^\W\p{Han}]")
@@ -45,7 +46,9 @@ class Abstention:
 
 
 def abstain(answers: Sequence[Answer]) -> Abstention | None:
-    chinese = [text for answer in answers if (text := _NOT_HAN.sub("", answer.text))]
+    # By sentence, so that one message gives what its sentences give as answers.
+    sentences = (sentence for answer in answers for sentence in _END.split(answer.text))
+    chinese = [text for sentence in sentences if (text := _NOT_HAN.sub("", sentence))]
     if _is_foreign("".join([answer.text for answer in answers]), sum(map(len, chinese))):
         return Abstention(Reason.NOT_CHINESE, Message("abstention.not_chinese"))
 
