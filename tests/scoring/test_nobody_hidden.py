@@ -149,8 +149,8 @@ def test_what_qualtrics_took_for_spam_is_left_out_only_once_it_is_checked(score,
     ]
     rows = [[f"R_{number}", *row] for number, row in enumerate(rows, 2)]
     result = score(save(tmp_path / "t.csv", [["ResponseId", "Status", *PHQ, "Comments"], *rows]))
-    assert priorities(result.rows) == ["routine", "urgent", "urgent", "urgent", "incomplete"]
-    assert "Row 7, 8 was left out" in result.stderr and "Row 8 was marked as spam" in result.stderr
+    assert priorities(result.rows) == ["routine", *["urgent"] * 3, "incomplete", "follow_up"]
+    assert "Row 7 was left out" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -223,3 +223,18 @@ def test_seat_numbers_that_start_again_are_other_pupils(rows_of, classes):
     rows = rows_of(["班级", "学号", *PHQ], *pupils)
     assert priorities(rows) == ["routine", "urgent", "routine", "follow_up"]
     assert rows[3]["班级"] == classes[2]
+
+
+@pytest.mark.parametrize(
+    ("headings", "expected"),
+    [
+        ([f"B{n}" for n in range(1, 10)], "incomplete"),
+        ([*PHQ[:3], "phq9_44", *PHQ[4:8], "phq9_99"], "incomplete"),
+        ([f"sleep_{n}" for n in range(1, 10)], "routine"),
+    ],
+)
+def test_high_answers_to_what_may_be_an_unmatched_form_are_not_routine(rows_of, headings, expected):
+    header, calm = [*headings, "id", *(f"gad{n}" for n in range(1, 8))], WELL[:7]
+    forms = [[2] * 8 + [0], [*WELL[:8], 1], WELL]
+    rows = rows_of(header, *([*form, f"p{n}", *calm] for n, form in enumerate(forms)))
+    assert priorities(rows) == [expected, expected, "routine"]

@@ -115,7 +115,7 @@ class Outcome:
     submissions: int = 1
     wrote: bool = False
     unchecked: tuple[Message, ...] = ()  # why some of their words were not fully checked
-    skipped: tuple[Message, ...] = ()  # what they left wholly blank
+    skipped: tuple[Message, ...] = ()  # forms that they left blank, or that could not be matched
 
     @property
     def row(self) -> int:

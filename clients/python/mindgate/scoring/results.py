@@ -95,9 +95,11 @@ class Results:
             for outcome in sittings[1:]:
                 person.add(outcome, later=self.survey.roster.ordered)
         for outcome in (*sittings, person):
-            outcome.skipped = self._skipped(outcome)
+            unscored = (m for row in outcome.rows for m in self.survey.loose_ends.unscored(row))
+            outcome.skipped = (*self._skipped(outcome), *unscored)
         spam = not known and all(row.number in self.survey.table.spam for row in person.rows)
-        if spam and person.priority != "urgent" and not (person.unchecked or person.errors):
+        at_risk = person.priority in ("urgent", "follow_up") or person.unchecked or person.errors
+        if spam and not at_risk:
             self._spam.append(person)
         else:
             self.outcomes += sittings
@@ -106,8 +108,6 @@ class Results:
     def describe_spam(self) -> None:
         if rows := [row.number for person in self._spam for row in person.rows]:
             self.survey.notices.append(Message("file.left_out", rows=listed(rows)))
-        if rows := [person.row for person in self._spam if person.priority == "follow_up"]:
-            self.survey.unscored.append(Message("score.spam", rows=listed(rows, 50)))
 
     def _skipped(self, outcome: Outcome) -> tuple[Message, ...]:
         if outcome.errors and not outcome.forms:

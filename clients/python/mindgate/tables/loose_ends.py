@@ -14,8 +14,8 @@ from mindgate.tables.item_numbers import family
 from mindgate.tables.item_wording import worded_item
 from mindgate.tables.labels import is_missing_code, meanings, tick
 from mindgate.tables.options import Coding
-from mindgate.tables.questionnaires import Questionnaire
-from mindgate.tables.table import Column, Row, Table
+from mindgate.tables.questionnaires import Questionnaire, Questionnaires
+from mindgate.tables.table import Column, Row, Table, span
 
 _ABOUT_RISK = re.compile(
     "自[杀殺残殘伤傷]|[轻輕]生|[伤傷]害自己|不想活|想死|不如死|[结結]束.{0,3}生命|割腕"
@@ -42,11 +42,14 @@ class PossibleAlert(NamedTuple):
 
 
 class LooseEnds:
-    def __init__(
-        self, table: Table, forms: Sequence[Questionnaire], interview: Sequence[Column]
-    ) -> None:
-        self._table, self._forms, self._interview = table, forms, interview
-        others = table.without(column for form in forms for column in form.items.values())
+    def __init__(self, table: Table, forms: Questionnaires, interview: Sequence[Column]) -> None:
+        self._table, self._forms, self._interview = table, forms.all, interview
+        self._unmatched = [
+            (each, int(not any("0" in table.values(column) for column in each.columns)))
+            for each in forms.unmatched
+            if each.is_likely
+        ]
+        others = table.without(forms.columns)
         others = [column for column in having(others, *MAY_HOLD_ANSWERS) if table.values(column)]
         self._boxes = {c.position for c in others if _is_box(table, c)}
         self._lone = {c: found for c in others for found in _alert_items(table, c)}
@@ -98,6 +101,16 @@ class LooseEnds:
             yield Message("score.unchecked.ticked", answer=answer[:200], question=question)
         if any(row.cells[column.position] in cells for column, cells in self._lost.items()):
             yield Message("score.unchecked.lost")
+
+    def unscored(self, row: Row) -> Iterator[Message]:
+        """Forms that could not be matched, where this row could call for follow-up or more."""
+        for (columns, instrument, _, _), first in self._unmatched:
+            answers = [_highest(row.cells[c.position], instrument, first) for c in columns]
+            least = min(scale.follow_up_from / scale.multiplier for scale in instrument.scales)
+            is_whole = len(answers) == len(instrument.items)
+            alerts = is_whole and instrument.alerts(dict(enumerate(answers, 1)))
+            if alerts or sum(answers) >= least:
+                yield Message("score.unmatched", columns=span(columns), name=instrument.name)
 
     def _candidates(self, form: Questionnaire, item: int, row: Row) -> Sequence[str]:
         """The cells that may be an item's, unless it has been read already."""

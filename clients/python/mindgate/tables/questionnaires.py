@@ -19,7 +19,7 @@ from mindgate.tables.options import Coding, TableOptions
 from mindgate.tables.sittings import in_time_order, labels_of
 from mindgate.tables.table import Column, Row, Table, listed, place, span
 from mindgate.tables.totals import check_totals
-from mindgate.tables.unmatched import doubt
+from mindgate.tables.unmatched import Doubt, doubt
 
 
 class Kind(StrEnum):
@@ -69,6 +69,7 @@ class Questionnaires:
         self.notices: list[Message] = []
         self.unscored: list[Message] = []  # what a reader must know was left out
         self.doubt: Message | None = None  # why one of ours may be there unscored
+        self.unmatched: list[Doubt] = []
         self._table, self._options = table, options
         if kind is Kind.TEXT:
             return
@@ -86,14 +87,15 @@ class Questionnaires:
             keys = {}
             self.unscored.append(Message("file.not_scored", why=error.args[0]))
         others = [(run, doubt(finder, run)) for run in finder.other_runs(found)]
+        self.unmatched = [each for _, each in others if each]
         if not (keys or optional):
             _refuse_doubts(others, has_words=Holds.WORDS in kinds.values(), needed=bool(kind))
         totals = [c for c in table.columns if squeeze(c.heading) in INSTRUMENTS]
         only_totals = Message("file.only_totals", columns=listed(totals)) if totals else None
-        self.doubt = next((why for _, why in others if why), only_totals)
-        for run, why in others:
+        self.doubt = next((each.why for each in self.unmatched), only_totals)
+        for run, each in others:
             other = Message("file.other_form", columns=span(run))
-            self.unscored.append(Message("file.not_scored", why=why) if why else other)
+            self.unscored.append(Message("file.not_scored", why=each.why) if each else other)
         self.columns = {column for each in keys for column in each.items.values()}
         self._arrange(keys)
 
@@ -146,11 +148,11 @@ class Questionnaires:
 
 
 def _refuse_doubts(
-    others: list[tuple[list[Column], Message | None]], *, has_words: bool, needed: bool
+    others: list[tuple[list[Column], Doubt | None]], *, has_words: bool, needed: bool
 ) -> None:
     """With nothing scored. A short run beside open questions may be anything, so it can wait."""
     shortest = len(DASS21.items) * 2 / 3 if has_words else 0
-    doubts = [why for run, why in others if why and len(run) >= shortest]
+    doubts = [each.why for run, each in others if each and len(run) >= shortest]
     if doubts or needed:
         why = doubts[0] if doubts else Message("file.no_dass21")
         raise UserError(Message("file.or_only_text", why=why) if has_words else why)

@@ -59,7 +59,7 @@ class Survey:
         for column in self.table.without(self.interview):
             for cell, words in stray_words(self.table, column, rest.get(column, Holds.TICKS)):
                 self.strays[words].append((column, cell))
-        self.loose_ends = LooseEnds(self.table, self.questionnaires, self.interview)
+        self.loose_ends = LooseEnds(self.table, forms, self.interview)
         self._describe_words()
 
         self._interviews: dict[int, Interview] = {}  # by first row

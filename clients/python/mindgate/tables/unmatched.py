@@ -1,6 +1,7 @@
 """Explains why tick boxes that look like a questionnaire were not taken for one."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import DASS21, INSTRUMENTS, Instrument
@@ -15,8 +16,16 @@ from mindgate.tables.table import Column, Table, listed, span
 _MOST_ITEMS = 300
 
 
-def doubt(finder: Finder, run: list[Column]) -> Message | None:
-    """Why columns that may well be one of ours were not matched, and how to name them."""
+class Doubt(NamedTuple):
+    """Columns that may be one of ours."""
+
+    columns: list[Column]
+    instrument: Instrument
+    why: Message  # they were not matched, and how to name them
+    is_likely: bool  # or else only their number fits, under another form's name or words
+
+
+def doubt(finder: Finder, run: list[Column]) -> Doubt | None:
     inside = [each for each in finder.series if set(each.columns) <= set(run)]
     series = max(
         inside, key=lambda s: (of_size(s.columns) is not None, len(s.numbered)), default=None
@@ -40,7 +49,7 @@ def doubt(finder: Finder, run: list[Column]) -> Message | None:
     # A range is advised only where it could be right.
     items = dict(enumerate(whole, 1))
     fits = len(whole) == size and not wording.contradictions(items, instrument)
-    return Message(
+    why = Message(
         "file.unmatched",
         columns=span(run),
         name=instrument.name,
@@ -48,6 +57,8 @@ def doubt(finder: Finder, run: list[Column]) -> Message | None:
         size=size,
         option=f"--items {instrument.id}={span(whole) if fits else 'COLUMNS'}",
     )
+    unnamed = series is not None and (series.neutral or sum(map(str.isalpha, series.stem)) < 2)
+    return Doubt(whole, instrument, why, hinted or (unnamed and not wording.are_worded(run)))
 
 
 def check_not_transposed(table: Table, kinds: dict[Column, Holds]) -> None:
