@@ -823,8 +823,8 @@ class UrgentFindings(_message.Message):
     @_builtins.property
     def rows(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """When a whole batch fails: the requests, counted from 0, that are known to hold something urgent.
-        Send each alone for its findings. A refused BatchScreen has all its alert items checked, and
-        up to 1,000 entries or 16,000 characters of its text.
+        Send each alone for its findings. A BatchScreen that was read before it was refused has all its
+        alert items checked, and up to 1,000 entries or 16,000 characters of its text.
         """
 
     def __init__(
@@ -1597,7 +1597,9 @@ class TextEstimate(_message.Message):
     estimated_score, and never minimal beside a positive screen.
     """
     screen_positive: _builtins.bool
-    """Whether to follow up. It is set to catch at least 85% of people who score 10 or more."""
+    """Whether to follow up. On whole interviews it is set to catch at least 85% of people who score
+    10 or more.
+    """
     @_builtins.property
     def probabilities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Three calibrated probabilities: minimal, mild, and moderate or worse."""

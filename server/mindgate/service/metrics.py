@@ -25,7 +25,7 @@ BATCH_ROWS = Histogram(
 )
 QUEUED_WORK = Gauge(
     "mindgate_queued_work",
-    "Forms or characters admitted and not yet answered.",
+    "Forms or characters admitted and not yet answered, or bytes waiting for the gateway.",
     ["model"],
     multiprocess_mode="livesum",
 )
