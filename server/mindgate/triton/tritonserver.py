@@ -158,6 +158,8 @@ def tuning(threads: int) -> dict[str, str]:
         "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
         "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
         "MALLOC_TOP_PAD_": str(64 << 20),
+        # PyTorch would keep for each thread a second copy of every kernel that oneDNN keeps.
+        "LRU_CACHE_CAPACITY": "8",
         # The CNN is too small to gain from threads, which would only contend with the text model.
         "TF_NUM_INTRAOP_THREADS": "1",
         "TF_NUM_INTEROP_THREADS": "1",

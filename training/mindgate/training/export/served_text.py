@@ -120,29 +120,23 @@ def converted(trained: ServedText, precision: str, sample_WL: Tensor) -> ServedT
     ).eval()
 
 
-def runs_of(token_ids_WL: Tensor, lanes: int, most: int) -> list[Tensor]:
-    """The rows for a thread to take at a time, of like length so that attention has few groups.
-
-    Runs of up to `most` tokens come first, since they cost least. Short ones end the batch, so that
-    a thread that the gateway has held up leaves more of them to the others.
-    """
+def runs_of(token_ids_WL: Tensor, lanes: int, piece_tokens: int) -> list[Tensor]:
+    """The rows for a thread to take at a time: equal work, small enough for a CPU's cache, and of
+    like length, so that attention has few groups."""
     tokens_W, rows_W = (token_ids_WL != 0).sum(1).sort(descending=True)
     if token_ids_WL.is_cuda:
         return [rows_W]
-    total, ends = int(tokens_W.sum()), [0.0]
-    while ends[-1] < total - 1:
-        each = (total - ends[-1]) / lanes
-        if lanes > 1 and each > most / 3:
-            each *= 0.75
-        ends += [ends[-1] + min(each, float(most)) * (lane + 1) for lane in range(lanes)]
-    counts = torch.bucketize(tokens_W.cumsum(0) - tokens_W / 2, torch.tensor(ends[:-1])).bincount()
+    middles_W = tokens_W.cumsum(0) - tokens_W // 2
+    total = int(tokens_W.sum())
+    pieces = lanes * (1 + total // (lanes * piece_tokens))
+    counts = (middles_W * pieces // (total + 1)).bincount()
     sizes: list[int] = counts[counts > 0].tolist()
     return list(rows_W.split(sizes))
 
 
 def with_filler(token_ids_WL: Tensor, somatic_W8: Tensor) -> tuple[Tensor, Tensor]:
     """Adds a window that rounds the tokens up, since a CPU compiles kernels for each new count."""
-    missing = 16 - token_ids_WL.count_nonzero() % 16
+    missing = 32 - token_ids_WL.count_nonzero() % 32
     filler_L = torch.arange(token_ids_WL.shape[1], device=token_ids_WL.device) < missing
     return torch.cat([token_ids_WL, filler_L[None].int()]), torch.cat([somatic_W8, somatic_W8[:1]])
 
