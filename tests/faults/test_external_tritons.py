@@ -184,6 +184,10 @@ def test_the_hop_has_mutual_tls_and_tritons_own_certificate_a_metric(repository,
             assert wait_until(lambda: expiry(f"127.0.0.1:{port}"), 15) == end
             wait_until(lambda: sum("is serving" in str(r) for r in server.records()) == 4, 15)
         assert statuses(outcomes) == {"OK"}
+        # Gateways share this certificate, and must stay in service for what needs no model.
+        issue(["gateway"], authority, 3 / 86_400).write(certs, "client")
+        wait_until(lambda: server.has_logged("client.pem expired at"), 10)
+        assert server.get("/readyz/gateway")[0] == 200
 
 
 def test_tritons_are_found_and_dropped_as_a_name_changes(repository, monkeypatch):

@@ -57,12 +57,11 @@ class Health:
                 if fault in self._faults:
                     log.info("It is no longer so that %s.", _MEANINGS[fault])
                 self._faults.discard(fault)
-        own = {str(path): term.end.timestamp() for path, term in self._tls.terms().items()}
         return Report(
             up={name: len(pool.up()) for name, pool in self._pools.items()},
             refused={name: pool.refused() for name, pool in self._pools.items()},
             faults=sorted(self._faults),
-            expiries=own | self.tritons.expiries,
+            expiries=self._tls.expiries() | self.tritons.expiries,
         )
 
 

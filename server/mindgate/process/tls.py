@@ -1,16 +1,16 @@
 """Certificates for both hops, read again when their files change, and used only while in date."""
 
+import codecs
 import logging
 import ssl
-from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import grpc
-from cryptography import x509
 
 from mindgate.core.errors import UserError
+from mindgate.process.certificate_dates import Dates
 from mindgate.process.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -24,15 +24,9 @@ class Pem(NamedTuple):
     cert: bytes
 
 
-class Term(NamedTuple):
-    start: datetime
-    end: datetime
-
-
 class TlsFiles:
     def __init__(self, ca: Path, key: Path | None, cert: Path | None) -> None:
         self.ca, self.key, self.cert = ca, key, cert
-        self.terms: dict[Path, Term] = {}  # of the certificates in use
         self._complaint = ""
         try:
             self._adopt(self._read())
@@ -54,28 +48,27 @@ class TlsFiles:
         return self._pem
 
     def _read(self) -> Pem:
-        return Pem(*(path.read_bytes() if path else b"" for path in (self.ca, self.key, self.cert)))
+        stored = (path.read_bytes() if path else b"" for path in (self.ca, self.key, self.cert))
+        # Notepad's mark, which OpenSSL skips, and for which gRPC silently keeps its old files.
+        return Pem(*(each.replace(codecs.BOM_UTF8, b"") for each in stored))
 
     def _adopt(self, pem: Pem) -> None:
         # gRPC would take a mismatched pair, and then fail every handshake.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.verify_mode = ssl.CERT_REQUIRED
         context.load_verify_locations(self.ca)
-        # One sound authority is of use, whereas a chain needs every link.
-        starts, ends = _dates(pem.ca)
-        terms = {self.ca: Term(min(starts), max(ends))}
         if self.cert:
             context.load_cert_chain(self.cert, self.key, password="")
-            starts, ends = _dates(pem.cert)
-            terms[self.cert] = Term(max(starts), min(ends))
-        _check_dates(terms)
-        self._pem, self.terms, self.server_context = pem, terms, context
+        dates = Dates(self.ca, pem.ca, self.cert, pem.cert)
+        dates.check()
+        self._pem, self.dates, self.server_context = pem, dates, context
 
 
 class Tls:
     """Raises UserError if the files that the settings name cannot be used."""
 
     def __init__(self, settings: Settings) -> None:
+        self._warned: set[str] = set()
         self.server = self.triton = None
         if settings.tls_client_ca:
             self.server = TlsFiles(settings.tls_client_ca, settings.tls_key, settings.tls_cert)
@@ -101,29 +94,23 @@ class Tls:
         """The same object for as long as the files are the same."""
         return _for_channel(self.triton.current()) if self.triton else None
 
-    def terms(self) -> dict[Path, Term]:
+    def expiries(self) -> dict[str, float]:
+        """By file, in Unix time."""
         both = filter(None, (self.server, self.triton))
-        return {path: term for files in both for path, term in files.terms.items()}
+        return {str(path): end.timestamp() for files in both for path, end in files.dates.ends()}
 
     def check(self) -> None:
-        """Takes up renewed files, and raises ValueError if a certificate in use is out of date."""
+        """Takes up renewed files, and raises ValueError if no caller's handshake can succeed.
+
+        Any other lapse is logged. The models' own probes tell whether Triton is still reached.
+        """
         for files in filter(None, (self.server, self.triton)):
             files.current()
-            _check_dates(files.terms)
-
-
-def _dates(pem: bytes) -> tuple[list[datetime], list[datetime]]:
-    found = x509.load_pem_x509_certificates(pem)
-    return [c.not_valid_before_utc for c in found], [c.not_valid_after_utc for c in found]
-
-
-def _check_dates(terms: dict[Path, Term]) -> None:
-    now = datetime.now(UTC)
-    for path, term in terms.items():
-        if now > term.end:
-            raise ValueError(f"the certificate from {path} expired at {term.end}")
-        if now < term.start:
-            raise ValueError(f"the certificate from {path} is not valid until {term.start}")
+            for lapse in set(files.dates.lapses()) - self._warned:
+                log.warning("Connections that rely on it will fail: %s", lapse)
+                self._warned.add(lapse)
+        if self.server:
+            self.server.dates.check()
 
 
 @lru_cache(maxsize=1)

@@ -1,5 +1,6 @@
 """Opens a channel that keeps patient data off the open network unless told otherwise."""
 
+import codecs
 import re
 import ssl
 from collections.abc import Mapping
@@ -76,7 +77,8 @@ class Connection:
     def _read_files(self) -> tuple[ssl.SSLContext, list[bytes | None]]:
         paths = (self.ca, self.key, self.cert)
         try:
-            pems = [Path(path).read_bytes() if path else None for path in paths]
+            mark = codecs.BOM_UTF8  # Notepad's, which gRPC does not skip
+            pems = [Path(path).read_bytes().replace(mark, b"") if path else None for path in paths]
             # gRPC takes a wrong file without a word, and later reports only a failed connection.
             context = ssl.create_default_context(cafile=self.ca)
             if self.cert:
