@@ -116,12 +116,13 @@ def test_a_batch_that_is_turned_away_names_its_urgent_rows(small):
     assert findings(refused).rows == [1, 3]
 
 
-def test_batches_that_need_no_model_are_bounded_too_and_one_person_passes_them(small):
+def test_batches_that_need_no_model_are_bounded_too_and_small_calls_pass_them(small):
     stub, batch = small.stub(), pb.BatchScreenRequest(requests=[SITTING] * 1000)
     send = small.channel().unary_unary("/mindgate.v1.ScreeningService/BatchScreen")
     calls = [send.future(encoded) for encoded in [batch.SerializeToString()] * 150]
     refused = wait_until(lambda: next((c for c in calls if c.done() and c.exception()), None), 20)
     assert stub.Screen(SITTING).priority == pb.PRIORITY_FOLLOW_UP
+    assert len(stub.BatchScreen(pb.BatchScreenRequest(requests=[SITTING] * 2)).results) == 2
     assert not all(call.done() for call in calls)
     (detail,) = rpc_status.from_call(refused).details
     assert detail.Is(error_details_pb2.RetryInfo.DESCRIPTOR)

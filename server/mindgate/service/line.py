@@ -23,19 +23,19 @@ class Line:
 
     def __init__(self) -> None:
         self.pace = Pace(1e-7)
-        self.admission = Admission(self, _CAPACITY)
+        self._admission = Admission(self, _CAPACITY)
         self.arrivals = 0  # of all calls, large or not
         self._waiting: deque[tuple[int, asyncio.Future[None]]] = deque()
         self._usher: asyncio.Task[None] | None = None
 
     async def wait(self, size: int, call: Call) -> None:
         """The caller's turn lasts until it next awaits anything."""
-        self.admission.check(call)
+        self._admission.check(call)
         turn: asyncio.Future[None] = asyncio.Future()
         self._waiting.append((size, turn))
         if self._usher is None or self._usher.done():
             self._usher = asyncio.create_task(self._give_turns())
-        with self.admission.hold(size):
+        with self._admission.hold(size):
             await turn
 
     async def _give_turns(self) -> None:

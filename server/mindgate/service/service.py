@@ -63,7 +63,8 @@ class Service:
             if not self.flowing.is_set():
                 await self.flowing.wait()
             if not isinstance(body, bytes):
-                self._check_room(method, call)
+                if method.admission:  # A refusal that reads nothing costs least.
+                    method.admission.check(call)
                 body = await body()
             if len(body) > LARGE and call.is_batch:
                 await self._line.wait(len(body), call)
@@ -92,13 +93,6 @@ class Service:
         call.caller = (allowed or call.names or [call.caller])[0]
         if not allowed:
             raise NotAllowed(Message("refusal.not_allowed"))
-
-    def _check_room(self, method: Method, call: Call) -> None:
-        """The refusals that need nothing of the request, and so cost next to nothing."""
-        if call.is_batch:
-            self._line.admission.check(call)
-        if method.admission:
-            method.admission.check(call)
 
     def _record(self, call: Call) -> Status | None:
         """Gives a failure if the call cannot be audited: no result leaves without a record."""
