@@ -8,7 +8,7 @@ import stat
 import time
 from contextlib import suppress
 
-_PATIENCE = 1.0  # seconds, for a reader that is only slow
+_PATIENCE = 1.0  # the longest wait in seconds, for a reader that is only slow
 
 
 class Sink:
@@ -20,7 +20,7 @@ class Sink:
         # O_NONBLOCK would reach every program that shares the pipe or terminal.
         self._poll = select.poll()
         self._poll.register(descriptor, select.POLLOUT)
-        self._patience = _PATIENCE
+        self._patience, self._written_at = _PATIENCE, 0.0
         self._mid_line = False
 
     def write(self, line: bytes) -> None:
@@ -40,7 +40,8 @@ class Sink:
                 self._take_back(written)
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         finally:
-            if self._shared:
+            # A file that ends in a fragment stays locked until this process has ended that line.
+            if self._shared and not (self._mid_line and self._is_file):
                 with suppress(OSError):
                     fcntl.lockf(self.descriptor, fcntl.LOCK_UN)
 
@@ -59,9 +60,11 @@ class Sink:
         while not ((self._is_file or self._poll.poll(0)) and self._lock()):
             if time.monotonic() - since >= self._patience:
                 self._patience = 0  # until it drains, or every line would wait as long
-                raise OSError(errno.EAGAIN, "it is locked, or nothing is reading it")
+                raise OSError(errno.EAGAIN, "it is locked, or nothing is reading it in time")
             time.sleep(0.0001)
-        self._patience = _PATIENCE
+        # Patience is earned between waits, so that a slow reader takes at most half of our time.
+        earned, self._written_at = since - self._written_at, time.monotonic()
+        self._patience = min(self._patience + earned - (self._written_at - since), _PATIENCE)
 
     def _lock(self) -> bool:
         """Keeps another's line from landing behind a fragment that is about to be taken back."""
