@@ -94,6 +94,19 @@ def test_a_worker_is_replaced(victim, blow):
     assert victim.has_logged("was silent" if blow == signal.SIGSTOP else "ended with status -9")
 
 
+def test_a_model_whose_files_were_damaged_goes_down_alone(repository):
+    with running_server(f"--repository={repository}") as server:
+        with under_load(server, ("text_bert",)) as outcomes:
+            for path in repository.glob("dass21_cnn/*/model.savedmodel/saved_model.pb"):
+                path.write_bytes(b"damaged")
+            server.processes("/dass21_cnn/")[0].kill()
+            wait_until(lambda: server.has_logged("dass21_cnn", "is refused", "damaged"))
+            seen = len(outcomes)
+            wait_until(lambda: len(outcomes) > seen + 200)
+        assert statuses(outcomes) == {"OK"}
+        assert server.metric("mindgate_triton_restarts_total") == 0
+
+
 def test_nothing_outlives_a_killed_server_even_a_frozen_backend():
     with running_server() as server:
         processes, folder = server.processes(), server.triton_home.parent

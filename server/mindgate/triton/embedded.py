@@ -90,7 +90,8 @@ class EmbeddedTriton:
                     log.error("Restarting %s: %s.", name, fate)
                     self.model_restarts[name] += 1
                     await rollout.restart()
-                    if rollout.live is None:  # A new Triton also gets its backends' files anew.
+                    # A new Triton also gets its backends' files anew.
+                    if rollout.live is None and not rollout.blames_the_files:
                         return f"{name} did not load again"
                 well_at = time.monotonic()
             await asyncio.sleep(_CHECK_EVERY)

@@ -53,6 +53,11 @@ class Rollout:
         least = self.live if self.live and self.live in self._numbers else 0
         return sum(number > least for number in list(self._refusals))
 
+    @property
+    def blames_the_files(self) -> bool:
+        """Whether every refusal is of the version itself, which no new Triton would mend."""
+        return all(was.kind is UnfitVersion for was in self._refusals.values())
+
     async def advance(self) -> None:
         """Move to the newest version that loads and passes vetting, beside the one that serves."""
         self._numbers = numbers = self._folder.versions()
@@ -78,8 +83,7 @@ class Rollout:
 
     def why_not_live(self) -> str:
         causes = "".join(f" Version {n}: {was.why}." for n, was in self._refusals.items())
-        at_fault = all(was.kind is UnfitVersion for was in self._refusals.values())
-        advice = " Make one with `mindgate export`." if at_fault else ""
+        advice = " Make one with `mindgate export`." if self.blames_the_files else ""
         return f"{self._folder.path} has no version that can be served.{causes}{advice}"
 
     def _is_due(self, number: int) -> bool:
