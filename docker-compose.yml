@@ -45,7 +45,7 @@ services:
         reservations:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
     healthcheck:
-      test: [CMD, python3, /opt/mindgate/triton_probe.py, live, /models, "8000"]
+      test: [CMD, python3, /opt/mindgate/triton_probe.py, live, "8000"]
       interval: 10s
       timeout: 45s
       start_period: 5m

@@ -1,43 +1,46 @@
-"""Asks each model for a real inference. Usage: triton_probe.py ready|live REPOSITORY PORT
+"""Asks each model for a real inference. Usage: triton_probe.py started|ready|live PORT
 
-Triton's own health stays good after a CUDA fault or the death of a backend.
-`ready` needs one model to answer, since gateways judge each for themselves.
-`live` fails if a loaded model does not. One that did not load would not after a restart either.
+Triton's own health stays good after a CUDA fault or the death of a backend. This reads no file, so
+that a share that hangs does not fail a Triton that serves.
 """
 
 import json
+import math
 import sys
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.request import ProxyHandler, build_opener
 
+MODELS = ("dass21_cnn", "text_bert")
+# The seconds for one model, and what passes.
+QUESTIONS: dict[str, tuple[float, Callable[[list[bool | None]], bool]]] = {
+    "started": (4, all),  # so that a rolling update stops at a pod that lacks a model
+    "ready": (4, any),  # since gateways judge each model for themselves
+    "live": (20, lambda answered: False not in answered),  # no restart would load a missing one
+}
 _open = build_opener(ProxyHandler({})).open
-_PATIENCE = {"ready": 4, "live": 20}  # seconds for one model
 
 
-def answers(model: Path, port: str, seconds: float) -> bool | None:
-    """None if it is not loaded."""
-    url = f"http://127.0.0.1:{port}/v2/models/{model.name}"
-    try:
-        with _open(url, timeout=seconds) as response:
-            inputs = json.load(response)["inputs"]
-    except HTTPError:
-        return None
-    rows = [(model / "warmup" / tensor["name"]).read_bytes() for tensor in inputs]
-    for tensor, row in zip(inputs, rows, strict=True):
-        tensor.update(shape=[1, *tensor["shape"][1:]], parameters={"binary_data_size": len(row)})
-    header = json.dumps({"inputs": inputs}).encode()
-    lengths = {"Inference-Header-Content-Length": str(len(header))}
+def answers(url: str, seconds: float) -> bool | None:
+    """None if the model is not loaded."""
     with suppress(OSError):
-        _open(Request(f"{url}/infer", b"".join([header, *rows]), lengths), timeout=seconds).close()
+        try:
+            with _open(url, timeout=seconds) as response:
+                inputs = json.load(response)["inputs"]
+        except HTTPError:
+            return None
+        for tensor in inputs:
+            row = tensor["shape"][1:]
+            tensor.update(shape=[1, *row], data=[1] * math.prod(row))
+        _open(f"{url}/infer", json.dumps({"inputs": inputs}).encode(), seconds).close()
         return True
     return False
 
 
 if __name__ == "__main__":
-    question, repository, port = sys.argv[1:]
-    models = [config.parent for config in Path(repository).glob("*/config.pbtxt")]
-    states = {model.name: answers(model, port, _PATIENCE[question]) for model in models}
-    if not (any(states.values()) if question == "ready" else False not in states.values()):
-        sys.exit(f"Not {question}. Which models answer: {states}")
+    question, port = sys.argv[1:]
+    seconds, passes = QUESTIONS[question]
+    answered = [answers(f"http://127.0.0.1:{port}/v2/models/{name}", seconds) for name in MODELS]
+    if not passes(answered):
+        sys.exit(f"Not {question}. Whether {' and '.join(MODELS)} answer: {answered}")

@@ -37,4 +37,4 @@ def probe_command(question):
     folder = re.search(r"COPY deploy/triton_probe.py (\S+)", TRITON_DOCKERFILE)[1]
     options = flags(TRITON_ENTRYPOINT)
     script = f"{folder}triton_probe.py"
-    return ["python3", script, question, options["--model-repository"], options["--http-port"]]
+    return ["python3", script, question, options["--http-port"]]

@@ -81,7 +81,7 @@ def test_triton_is_found_by_a_headless_service_and_run_as_compose_runs_it(chart)
     assert chart["Service", "site-triton"]["clusterIP"] == "None"
     tls_flags = flags(SERVICES["triton"]["command"]) if settings.triton_ca else {}
     assert flags(triton["args"] or []).keys() == tls_flags.keys()
-    for probe, question in {"startup": "ready", "readiness": "ready", "liveness": "live"}.items():
+    for probe, question in {"startup": "started", "readiness": "ready", "liveness": "live"}.items():
         assert triton[f"{probe}Probe"]["exec"]["command"] == probe_command(question)
     assert triton["resources"]["limits"]["nvidia.com/gpu"] == 1
     assert {"name": "models", "mountPath": "/models", "readOnly": True} in triton["volumeMounts"]

@@ -1,10 +1,12 @@
 import re
+import runpy
 import shutil
 import subprocess
 
 import pytest
 import yaml
 
+from mindgate.models.served import SPECS
 from mindgate.process.devcerts import CLIENT
 from mindgate.process.settings import DEFAULT_ADMIN_PORT
 from tests.deploy.files import (
@@ -73,6 +75,10 @@ def test_each_service_is_confined_and_built_from_a_stage_that_exists(name):
         assert f" AS {target}\n" in dockerfile
         assert f"'/src[{target}]'" in dockerfile
         assert target in PROJECT["project"]["optional-dependencies"]
+
+
+def test_the_probe_asks_for_every_model():
+    assert runpy.run_path(ROOT / "deploy/triton_probe.py")["MODELS"] == tuple(SPECS)
 
 
 def test_triton_gets_the_tensorflow_and_numpy_that_export_uses():

@@ -38,10 +38,6 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
     exported = mindgate(*SERVICES["export"]["command"], env=os.environ | environment("export"))
     assert "text_bert as version 1, in fp16" in exported.stderr
 
-    # As for a model that fails to load, which no restart would mend.
-    (tmp_path / "models/other").mkdir()
-    (tmp_path / "models/other/config.pbtxt").write_text('backend: "absent"')
-
     with socket.create_server(("127.0.0.1", 0)) as listener:
         http_port = listener.getsockname()[1]
     wheel, home = find_triton(), tmp_path / "triton"
@@ -54,6 +50,7 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
             f"--backend-config=python,shm-region-prefix-name=rehearsal-{http_port}-",
             f"--grpc-address=unix:{home}/grpc",
             f"--http-port={http_port}",
+            "--repository-poll-secs=1",
         ],
         env=_environment(wheel, 2),
         start_new_session=True,
@@ -62,11 +59,14 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
     def probe(question):
         assert triton.poll() is None
         script = ROOT / "deploy/triton_probe.py"
-        command = [sys.executable, "-I", "-S", script, question, local("/models"), str(http_port)]
+        command = [sys.executable, "-I", "-S", script, question, str(http_port)]
         return subprocess.run(command, capture_output=True, timeout=45).returncode == 0
 
+    def verdicts():
+        return [probe(question) for question in ("started", "ready", "live")]
+
     try:
-        wait_until(lambda: probe("ready"), 240)
+        wait_until(lambda: probe("started"), 240)
         addresses = ["--host=127.0.0.1", "--admin-host=127.0.0.1"]
         addresses.append(f"--triton=unix:{home}/grpc:8001")
         files = {"ca": "ca.pem", "cert": "client.pem", "key": "client.key"}
@@ -79,12 +79,14 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
             assert client.score_dass21([1] * 21).depression.score == 14
             assert client.assess_text(INTERVIEW).phq9 is not None
         assert len((tmp_path / "audit/audit.jsonl").read_text().splitlines()) == 2
-        assert probe("live")
-        first, second = triton.children()
-        first.kill()
-        assert (probe("ready"), probe("live")) == (True, False)
-        second.kill()
-        assert not probe("ready")
+        assert verdicts() == [True, True, True]
+        next(stub for stub in triton.children() if "dass21_cnn" in stub.cmdline()[1]).kill()
+        assert verdicts() == [False, True, False]
+        (tmp_path / "models/dass21_cnn").rename(tmp_path / "unloaded")
+        wait_until(lambda: verdicts() == [False, True, True])
+        for stub in triton.children():
+            stub.kill()
+        assert verdicts() == [False, False, False]
     finally:
         os.killpg(triton.pid, signal.SIGKILL)
         triton.wait()

@@ -37,13 +37,15 @@ spec:
           ports:
             - {name: grpc, containerPort: 8001}
           startupProbe:
-            exec: &ready {command: [python3, /opt/mindgate/triton_probe.py, ready, /models, "8000"]}
+            exec: {command: [python3, /opt/mindgate/triton_probe.py, started, "8000"]}
             periodSeconds: 5
             timeoutSeconds: 10
             failureThreshold: 120
-          readinessProbe: {exec: *ready, timeoutSeconds: 10}
+          readinessProbe:
+            exec: {command: [python3, /opt/mindgate/triton_probe.py, ready, "8000"]}
+            timeoutSeconds: 10
           livenessProbe:
-            exec: {command: [python3, /opt/mindgate/triton_probe.py, live, /models, "8000"]}
+            exec: {command: [python3, /opt/mindgate/triton_probe.py, live, "8000"]}
             timeoutSeconds: 45
           lifecycle:
             # Gateways send work here until their cached DNS answer, good for up to 30 s, is gone.
