@@ -16,6 +16,7 @@ tests:
       - {series: 'mindgate_request_seconds_bucket{method="AssessText", le="2.5"}', values: 0+1000x70}
       - {series: 'mindgate_request_seconds_bucket{method="AssessText", le="+Inf"}', values: 0+1000x70}
       - {series: mindgate_triton_restarts_total, values: 0 1x69}
+      - {series: mindgate_worker_restarts_total, values: 0 1x69}
       - {series: 'mindgate_model_restarts_total{model="text_bert"}', values: 0 1x69}
       - {series: 'mindgate_unread_total{model="text_bert"}', values: 0x66 40x3}
       - {series: 'mindgate_faults{cause="no_worker"}', values: 0x68 1 0}
@@ -34,6 +35,7 @@ tests:
       - {eval_time: 69m, alertname: MindgateErrors}
       - {eval_time: 69m, alertname: MindgateOverloaded}
       - {eval_time: 69m, alertname: MindgateSlow}
+      - {eval_time: 69m, alertname: MindgateWorkerRestarted}
       - {eval_time: 69m, alertname: MindgateTritonRestarted}
       - {eval_time: 69m, alertname: MindgateVersionRefused}
       - {eval_time: 69m, alertname: MindgateManyAbstentions}
@@ -51,6 +53,7 @@ tests:
       - {series: 'mindgate_request_seconds_bucket{method="ScoreDass21", le="2.5"}', values: 0+1000x30}
       - {series: 'mindgate_request_seconds_bucket{method="ScoreDass21", le="+Inf"}', values: 0+1000x30}
       - {series: mindgate_triton_restarts_total, values: 0x24 1x5}
+      - {series: mindgate_worker_restarts_total, values: 0x24 1x5}
       - {series: 'mindgate_model_restarts_total{model="text_bert"}', values: 0x24 1x5}
       - {series: 'mindgate_unread_total{model="text_bert"}', values: 0+3x30}
       - {series: 'mindgate_faults{cause="audit_log"}', values: 1x30}
@@ -80,6 +83,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, file: tls.crt}
             exp_annotations: {summary: The certificate from tls.crt has under 14 days left.}
+      - eval_time: 30m
+        alertname: MindgateWorkerRestarted
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A gateway worker died or hung, and was replaced."}
       - eval_time: 30m
         alertname: MindgateModelRestarted
         exp_alerts:

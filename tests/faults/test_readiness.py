@@ -1,5 +1,6 @@
 """Gateways that can answer no call, though their models are up."""
 
+import codecs
 import json
 import os
 import socket
@@ -11,11 +12,14 @@ import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from mindgate.client import Client
 from mindgate.process.devcerts import issue
+from mindgate.v1 import screening_pb2 as pb
 from tests.service.test_access import stub_as
 from tests.support import FORM, mindgate, refusal, running_server, wait_until
 
 pytestmark = pytest.mark.slow
+EXPIRY = "mindgate_certificate_expiry_timestamp_seconds"
 
 
 def gateway(server, *options, **more):
@@ -108,10 +112,13 @@ def test_a_worker_without_file_descriptors_is_not_ready(server):
         (worker,) = workers(crowded)
         worker.rlimit(psutil.RLIMIT_NOFILE, (worker.num_fds() + 20,) * 2)
         host, _, port = crowded.target.rpartition(":")
+        connected = crowded.stub()
+        connected.ListModels(pb.ListModelsRequest())
         with ExitStack() as idlers:
             for _ in range(40):
                 idlers.enter_context(socket.create_connection((host, port)))
             await_fault(crowded, "file_descriptors", "out of file descriptors")
+            assert "forms: " in refusal(connected.Screen, pb.ScreenRequest()).message
         await_ready(crowded)
         crowded.stub().ScoreDass21(FORM, timeout=30)
 
@@ -145,7 +152,7 @@ def test_a_certificate_is_served_only_while_it_is_in_date(server, authority, tmp
 
     def expiry():
         file = str(tmp_path / "server.pem")
-        return guarded.metric("mindgate_certificate_expiry_timestamp_seconds", file=file)
+        return guarded.metric(EXPIRY, file=file)
 
     def call():
         return stub_as(guarded, tmp_path, "ward").ScoreDass21.future(FORM).code().name
@@ -163,6 +170,43 @@ def test_a_certificate_is_served_only_while_it_is_in_date(server, authority, tmp
         renew(timedelta(days=30))
         await_ready(guarded)
         assert call() == "OK"
+
+
+def test_one_authority_that_expires_among_others_is_logged_and_alerted_on(
+    server, authority, tmp_path
+):
+    issue(["127.0.0.1"], authority).write(tmp_path, "server")
+    (issuing := issue(["issuing"], None, days=-1)).write(tmp_path, "issuing")
+    with (tmp_path / "ca.pem").open("ab") as bundle:
+        bundle.write((tmp_path / "issuing.pem").read_bytes())
+    with gateway(server, *tls_options(tmp_path)) as guarded:
+        assert guarded.has_logged("CN=issuing", "ca.pem expired at")
+        end = guarded.metric(EXPIRY, file=str(tmp_path / "ca.pem"))
+        assert end == issuing.certificate.not_valid_after_utc.timestamp()
+        assert guarded.get("/readyz")[0] == 200
+
+
+def test_certificates_that_notepad_saved_serve_and_call(server, authority, tmp_path):
+    issue(["127.0.0.1"], authority).write(tmp_path, "server")
+    for path in tmp_path.iterdir():
+        path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().replace(b"\n", b"\r\n"))
+    files = {"ca": "ca.pem", "cert": "ward.pem", "key": "ward.key"}
+    with (
+        gateway(server, *tls_options(tmp_path)) as guarded,
+        Client(guarded.target, **{key: tmp_path / name for key, name in files.items()}) as client,
+    ):
+        assert client.score_dass21([1] * 21).stress.score == 14
+
+
+def test_one_frozen_worker_of_two_is_a_fault_and_is_counted(server):
+    with gateway(server, "--workers=2") as halved:
+        (frozen := workers(halved)[0]).suspend()
+        try:
+            wait_until(lambda: halved.get("/readyz") == (503, "not ready: no_worker\n"), 10)
+        finally:
+            frozen.kill()
+        wait_until(lambda: halved.metric("mindgate_worker_restarts_total") == 1, 10)
+        await_ready(halved)
 
 
 def test_a_killed_gateway_leaves_no_files_and_nor_does_a_killed_container(server, tmp_path):

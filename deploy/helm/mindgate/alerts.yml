@@ -67,6 +67,12 @@ groups:
         annotations:
           summary: The p99 of {{ $labels.method }} is high.
 
+      - alert: MindgateWorkerRestarted
+        expr: increase(mindgate_worker_restarts_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A gateway worker died or hung, and was replaced.
+
       - alert: MindgateTritonRestarted
         expr: increase(mindgate_triton_restarts_total[15m]) > 0
         labels: {severity: warning}

@@ -23,7 +23,7 @@ class Status(Collector):
 
     def faults(self) -> list[str]:
         """What fails calls whatever the models do. Any worker may get a caller's connection."""
-        if not (reports := self._reports()):
+        if not (reports := self._reports()) or any(each.is_silent for each in self._workers):
             return [_NO_WORKER]
         return sorted({fault for report in reports for fault in report.faults})
 
@@ -42,6 +42,11 @@ class Status(Collector):
             "mindgate_triton_restarts",
             "Restarts of the embedded Triton.",
             self._triton.restarts if self._triton else 0,
+        )
+        yield CounterMetricFamily(
+            "mindgate_worker_restarts",
+            "Gateway workers that died or hung.",
+            sum(worker.restarts for worker in self._workers),
         )
         restarts = CounterMetricFamily(
             "mindgate_model_restarts", "Restarts of one model in that Triton.", labels=["model"]

@@ -6,6 +6,7 @@ does when the supervisor stops or is killed.
 
 import asyncio
 import gc
+import logging
 import signal
 import socket
 import sys
@@ -16,7 +17,9 @@ import uvloop
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from mindgate.core.errors import UserError
 from mindgate.core.limits import MAX_REQUEST_BYTES
+from mindgate.core.messages import load_every_section
 from mindgate.models.dass21 import CNN
 from mindgate.models.served import SPECS
 from mindgate.models.text import TEXT
@@ -53,6 +56,7 @@ async def work() -> None:
     http = Listener(Router(service), refuse_unrouted, tls.http_context, settings.max_connection_age)
     for spec in SPECS.values():
         _ = spec.preprocessing  # loads jieba and the tokenizer
+    load_every_section()
     gc.freeze()  # or every full collection walks all that was loaded
     gc.set_threshold(20_000)  # a call's objects die young, without the collector's help
     sys.setswitchinterval(0.001)  # the longest that the text reader holds up the event loop
@@ -140,4 +144,8 @@ async def _drain(server: grpc.aio.Server, service: Service, seconds: float) -> N
 
 if __name__ == "__main__":
     logs.configure()
-    uvloop.run(work())
+    try:
+        uvloop.run(work())
+    except UserError as error:  # such as a file that has changed since the server started
+        logging.getLogger(__name__).error("A gateway worker cannot start: %s", error)
+        sys.exit(1)

@@ -26,11 +26,17 @@ class Worker:
         self._metrics_folder = metrics_folder
         self._report: Report | None = None
         self._heard_at = 0.0
+        self.restarts = 0
 
     @property
     def report(self) -> Report | None:
         """None while it is not running, or has fallen silent."""
         return self._report if time.monotonic() - self._heard_at < _UNREADY_AFTER else None
+
+    @property
+    def is_silent(self) -> bool:
+        """Its port is still open, so callers who reach it get no answer."""
+        return self._report is not None and self.report is None
 
     async def run(self) -> None:
         """Runs until cancelled, and then waits for the process to drain."""
@@ -39,6 +45,7 @@ class Worker:
             if not self._heard_at:
                 raise UserError("A gateway worker could not start. Its error is above.")
             log.error("A gateway worker %s, and is being replaced.", fate)
+            self.restarts += 1
             await asyncio.sleep(0.5)
 
     async def _run_process(self) -> str:

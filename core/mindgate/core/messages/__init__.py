@@ -45,6 +45,12 @@ def section(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def load_every_section() -> None:
+    """For a server, which must have its words even when it can open no more files."""
+    for path in Path(__file__).parent.glob("*.toml"):
+        section(path.stem)
+
+
 @lru_cache(maxsize=64)
 def preferred(accept_language: str) -> Language:
     """The language of ours that an Accept-Language header ranks highest, or else English."""
