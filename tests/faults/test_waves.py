@@ -7,11 +7,17 @@ import pytest
 
 from mindgate.client import Connection
 from mindgate.loadtest import Callers, Plan, Rate, form_calls, run, samples, text_calls
+from mindgate.loadtest.calls import screen_calls, sittings
 from tests.faults.load import CALLS, ask
 from tests.support import running_server, wait_until
 
 pytestmark = pytest.mark.slow
-CASES = {"text": ("text", 1, 30), "hasty-text": ("text", 1, 1.5), "forms": ("forms", 1000, 30)}
+CASES = {
+    "text": ("text", 1, 30),
+    "hasty-text": ("text", 1, 1.5),
+    "forms": ("forms", 1000, 30),
+    "hasty-screen": ("screen", 1000, 1.5),
+}
 
 
 class Waves(NamedTuple):
@@ -29,8 +35,11 @@ def flooded():
 @pytest.fixture(scope="module", params=CASES.values(), ids=CASES)
 def waves(flooded, request):
     kind, batch, deadline = request.param
-    people, forms = samples.interviews(), samples.forms()
-    calls = text_calls(people) if kind == "text" else form_calls(forms, batch)
+    calls = {
+        "text": text_calls(samples.interviews()),
+        "forms": form_calls(samples.forms(), batch),
+        "screen": screen_calls(sittings(samples.forms()), batch),
+    }[kind]
     connection = Connection(flooded.target)
 
     def peak():

@@ -14,7 +14,7 @@ from mindgate.service.call import Call
 
 LARGE = 8 << 10  # bytes: about 100 forms, and over a millisecond of work
 _CAPACITY = 4 << 20  # about half a second of work
-_LULL = 100e-6  # seconds with no new call, which show that gRPC holds no more
+_LULL = 50e-6  # seconds with no new call, which show that gRPC holds no more
 
 
 class Line:
@@ -23,19 +23,19 @@ class Line:
 
     def __init__(self) -> None:
         self.pace = Pace(1e-7)
-        self._admission = Admission(self, _CAPACITY)
+        self.admission = Admission(self, _CAPACITY)
         self.arrivals = 0  # of all calls, large or not
         self._waiting: deque[tuple[int, asyncio.Future[None]]] = deque()
         self._usher: asyncio.Task[None] | None = None
 
     async def wait(self, size: int, call: Call) -> None:
         """The caller's turn lasts until it next awaits anything."""
-        self._admission.check(call)
+        self.admission.check(call)
         turn: asyncio.Future[None] = asyncio.Future()
         self._waiting.append((size, turn))
         if self._usher is None or self._usher.done():
             self._usher = asyncio.create_task(self._give_turns())
-        with self._admission.hold(size):
+        with self.admission.hold(size):
             await turn
 
     async def _give_turns(self) -> None:

@@ -63,8 +63,7 @@ class Service:
             if not self.flowing.is_set():
                 await self.flowing.wait()
             if not isinstance(body, bytes):
-                if method.admission:  # A refusal that reads nothing costs least.
-                    method.admission.check(call)
+                self._refuse_unread(method, call)
                 body = await body()
             if len(body) > LARGE and call.is_batch:
                 await self._line.wait(len(body), call)
@@ -93,6 +92,13 @@ class Service:
         call.caller = (allowed or call.names or [call.caller])[0]
         if not allowed:
             raise NotAllowed(Message("refusal.not_allowed"))
+
+    def _refuse_unread(self, method: Method, call: Call) -> None:
+        """This costs least. It spares the methods whose small requests may need no queue at all."""
+        if method.admission:
+            method.admission.check(call)
+            if call.is_batch:
+                self._line.admission.check(call)
 
     def _record(self, call: Call) -> Status | None:
         """Gives a failure if the call cannot be audited: no result leaves without a record."""
