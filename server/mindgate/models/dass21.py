@@ -45,7 +45,9 @@ CNN = Spec(
     manifest=Tensor("manifest", "uint8", (-1,)),
     max_rows=_MAX_ROWS,
     # Work is forms. One batch in flight: the CNN is so quick that calls to it are the cost to save.
-    batching=Batching({"cpu": _MAX_ROWS, "gpu": _MAX_ROWS}, depth=1, seconds=1e-4),
+    batching=Batching(
+        {"cpu": _MAX_ROWS, "gpu": _MAX_ROWS}, depth={"cpu": 1, "gpu": 1}, seconds=1e-4
+    ),
     join=_join,
     make_probe=_probe,
 )

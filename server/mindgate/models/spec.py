@@ -21,10 +21,10 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Batching:
-    """Work is in the model's own unit, which admission counts in too."""
+    """Work is in the model's own unit, which admission counts in too. The keys are devices."""
 
-    budget: Mapping[str, int]  # the work in one batch, by the device that runs it
-    depth: int  # the batches in flight to one Triton
+    budget: Mapping[str, int]  # the work in one batch
+    depth: Mapping[str, int]  # the batches in flight to one Triton
     seconds: float  # a first guess at the time that a unit of work takes
 
 

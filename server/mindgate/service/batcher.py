@@ -46,7 +46,7 @@ class Batcher:
         self._join = join
         self.pace = Pace(pool.spec.batching.seconds)
         self.budget = min(pool.spec.batching.budget.values())  # the work in one batch, lately
-        self._depth = pool.spec.batching.depth
+        self._depth = 1  # the batches in flight to all Tritons, lately
         self._queue: deque[_Job] = deque()
         self._senders: set[asyncio.Task[None]] = set()
         self._paced = ""  # the version that the pace is of
@@ -68,8 +68,7 @@ class Batcher:
         self._queue.append(job)
         if job.give_up_at < self._alarm_at:
             self._set_alarm(job.give_up_at)
-        senders = len(self._senders)
-        if senders < self._depth or senders < self._depth * len(self.pool.up()):
+        if len(self._senders) < self._depth:
             # Batches are sent by a task of their own, which no caller's cancellation reaches.
             self._senders.add(asyncio.create_task(self._send_while_queued()))
         return future
@@ -115,8 +114,10 @@ class Batcher:
             await yield_for_a_call()
 
     def _take(self) -> list[_Job]:
-        budgets = self.pool.spec.batching.budget
-        self.budget = max((budgets[v.device] for _, v in self.pool.up()), default=self.budget)
+        if devices := [version.device for _, version in self.pool.up()]:
+            batching = self.pool.spec.batching
+            self.budget = max(batching.budget[device] for device in devices)
+            self._depth = sum(batching.depth[device] for device in devices)
         work_left, rows_left = self.budget, self.pool.spec.max_rows
         jobs: list[_Job] = []
         while self._queue:
