@@ -82,31 +82,12 @@ def _bring_up_to_date(
     wanted: Precision | None,
     use_shipped: bool,
 ) -> None:
-    """Shipped weights never displace a site's own, which are exported again from their copy."""
-    newest, source = folder.newest(), named
-    numbers = folder.versions()
-    unreadable = numbers and (not newest or newest[0].name != str(numbers[0]))
-    if unreadable and not (use_shipped or named.own_parts):
-        _console.print(
-            f"Version {numbers[0]} of {named.spec.name} has no readable {MANIFEST}, and may hold "
-            "your own weights. Nothing is exported over it without --use-shipped."
-        )
-        return
-    if newest and newest[1].own_parts and not named.own_parts:
-        if find_damage(newest[0]):
-            return  # A new version would hide the damage, for which the gateway refuses this one.
-        source = named.kept_in(*newest, named.spec) or named
-        if wanted and wanted != newest[1].precision and (source is named or source.fixed_precision):
-            raise UserError(
-                f"The newest version of {named.spec.name} is in {newest[1].precision}, and holds "
-                f"no copy of your weights. Export them again with --precision {wanted}."
-            )
-        if source is named:
-            return
-    if not source.is_needed(folder, wanted):
+    source = named if named.own_parts else _unnamed_source(named, folder, wanted, use_shipped)
+    if not (source and source.is_needed(folder, wanted)):
         return
     if not use_shipped and (displaced := source.displaced(folder)):
         raise _would_displace(source, displaced)
+    newest = folder.newest()
     # A site's estimates must not move unasked, and fp16 may be for a GPU on another machine.
     kept = newest and (source is not named or newest[1].precision is Precision.FP16)
     precision = wanted or (newest[1].precision if newest and kept else None)
@@ -116,6 +97,31 @@ def _bring_up_to_date(
         if not newest or named.own_parts or wanted not in (None, newest[1].precision):
             raise
         _console.print(f"{error} Version {newest[0].name} stays the newest.")
+
+
+def _unnamed_source(
+    shipped: Source, folder: ModelFolder, wanted: Precision | None, use_shipped: bool
+) -> Source | None:
+    """Shipped weights never displace a site's own, which are exported again from their copy."""
+    newest, numbers = folder.newest(), folder.versions()
+    if numbers and not (use_shipped or (newest and newest[0].name == str(numbers[0]))):
+        _console.print(
+            f"Version {numbers[0]} of {shipped.spec.name} has no readable {MANIFEST}, and may hold "
+            "your own weights. Nothing is exported over it without --use-shipped."
+        )
+        return None
+    if not (newest and newest[1].own_parts):
+        return shipped
+    version, manifest = newest
+    if find_damage(version):
+        return None  # A new version would hide the damage, for which the gateway refuses this one.
+    kept = shipped.kept_in(version, manifest, shipped.spec)
+    if wanted and wanted != manifest.precision and (not kept or kept.fixed_precision):
+        raise UserError(
+            f"The newest version of {shipped.spec.name} is in {manifest.precision}, and holds "
+            f"no copy of your weights. Export them again with --precision {wanted}."
+        )
+    return kept
 
 
 def _export(
