@@ -88,7 +88,7 @@ class Results:
     _spam: list[Outcome] = field(default_factory=list)
 
     def add(self, sittings: list[Outcome], *, known: bool = False) -> None:
-        """Spam is left out, unless it may be urgent or its person is `known` from before."""
+        """Spam is left out, unless its person may be at risk or is `known` from before."""
         person = sittings[0]
         if sittings[1:]:
             person = replace(person, forms=dict(person.forms))
