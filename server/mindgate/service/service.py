@@ -13,6 +13,7 @@ from mindgate.core.messages import Message
 from mindgate.service import metrics, tracing
 from mindgate.service.audit import AuditLog
 from mindgate.service.call import Call
+from mindgate.service.collector import Collector
 from mindgate.service.line import LARGE, Line
 from mindgate.service.methods import Method
 from mindgate.service.statuses import status_of
@@ -32,6 +33,7 @@ class Service:
         self.flowing = asyncio.Event()  # cleared for a moment at shutdown
         self.flowing.set()
         self._line = Line()
+        self._collector = Collector()
         self._audit = audit
         self._traced = traced
         self._seconds = {name: metrics.REQUEST_SECONDS.labels(name) for name in methods}
@@ -65,6 +67,7 @@ class Service:
             if not isinstance(body, bytes):
                 self._refuse_unread(method, call)
                 body = await body()
+            self._collector.count(body)
             if len(body) > LARGE and call.is_batch:
                 await self._line.wait(len(body), call)
             if method.admission:  # again, since time has passed
