@@ -46,8 +46,9 @@ class Batcher:
         self._join = join
         self.pace = Pace(pool.spec.batching.seconds)
         self.budget = min(pool.spec.batching.budget.values())  # the work in one batch, lately
-        self._depth = 1  # the batches in flight to all Tritons, lately
+        self._depth = self._tritons = 1  # the batches in flight to all Tritons, and their number
         self._queue: deque[_Job] = deque()
+        self._queued = 0  # work
         self._senders: set[asyncio.Task[None]] = set()
         self._paced = ""  # the version that the pace is of
         self._sent: set[_Job] = set()
@@ -66,12 +67,17 @@ class Batcher:
         span = trace.get_current_span()
         job = _Job(inputs, rows, work, time.monotonic(), call.give_up_at, span, future)
         self._queue.append(job)
+        self._queued += work
         if job.give_up_at < self._alarm_at:
             self._set_alarm(job.give_up_at)
-        if len(self._senders) < self._depth:
+        if len(self._senders) < self._most_senders():
             # Batches are sent by a task of their own, which no caller's cancellation reaches.
             self._senders.add(asyncio.create_task(self._send_while_queued()))
         return future
+
+    def _most_senders(self) -> int:
+        """A full batch gains nothing here, so it waits in Triton, which then never stands idle."""
+        return self._depth + (self._tritons if self._queued >= self.budget else 0)
 
     def _set_alarm(self, at: float) -> None:
         if self._alarm:
@@ -94,7 +100,7 @@ class Batcher:
 
     async def _send_while_queued(self) -> None:
         try:
-            while jobs := self._take():
+            while len(self._senders) <= self._most_senders() and (jobs := self._take()):
                 try:
                     await self._send(jobs)
                 except Exception as error:
@@ -118,6 +124,7 @@ class Batcher:
             batching = self.pool.spec.batching
             self.budget = max(batching.budget[device] for device in devices)
             self._depth = sum(batching.depth[device] for device in devices)
+            self._tritons = len(devices)
         work_left, rows_left = self.budget, self.pool.spec.max_rows
         jobs: list[_Job] = []
         while self._queue:
@@ -128,7 +135,7 @@ class Batcher:
                 if jobs and (work_left < 0 or rows_left < 0):
                     break
                 jobs.append(job)
-            self._queue.popleft()
+            self._queued -= self._queue.popleft().work
         return jobs
 
     async def _send(self, jobs: list[_Job]) -> None:
