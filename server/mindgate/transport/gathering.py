@@ -13,6 +13,7 @@ _ENOUGH_CALLS = 32
 # One caller who waits for each reply has nobody to wait for. After this many calls in a row have
 # waited alone, only one in so many does.
 _ALONE, _TRY_EVERY = 8, 32
+_REFUSAL_WAITS = 0.005  # seconds
 
 
 class Gathering:
@@ -46,3 +47,17 @@ class Gathering:
             if not turn.done():
                 turn.set_result(None)
         self._waiting.clear()
+
+
+class Refusals:
+    """In a flood most calls are refused, and each sent alone takes time from those that are not."""
+
+    def __init__(self) -> None:
+        self._due = asyncio.Event()
+        self._due.set()
+
+    async def gather(self) -> None:
+        if self._due.is_set():
+            self._due.clear()
+            asyncio.get_running_loop().call_later(_REFUSAL_WAITS, self._due.set)
+        await self._due.wait()

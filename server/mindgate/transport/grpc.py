@@ -1,7 +1,7 @@
 """The service over gRPC."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 
 import grpc
@@ -9,33 +9,35 @@ from grpc_status import rpc_status
 
 from mindgate.service.call import REQUEST_ID_HEADER, Call
 from mindgate.service.service import Fetch, Service
-from mindgate.transport.gathering import Gathering
+from mindgate.transport.gathering import Gathering, Refusals
 from mindgate.v1 import screening_pb2
 
 SERVICE_NAME = screening_pb2.DESCRIPTOR.services_by_name["ScreeningService"].full_name
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
+Answer = Callable[[bytes | Fetch, Context], Awaitable[bytes]]
 
 
 def handlers(service: Service) -> grpc.GenericRpcHandler:
     # They take bytes, so that a request that does not parse is refused and audited too.
+    answer = partial(_answer, service, Refusals())
     by_name = {
-        name: (_gathered if name == "Screen" else _unread)(service, name)
+        name: (_gathered if name == "Screen" else _unread)(partial(answer, name))
         for name in service.methods
     }
     return grpc.method_handlers_generic_handler(SERVICE_NAME, by_name)
 
 
-def _unread(service: Service, method: str) -> "grpc.RpcMethodHandler[bytes, bytes]":
+def _unread(answer: Answer) -> "grpc.RpcMethodHandler[bytes, bytes]":
     """On the wire a request is a stream of one, and taken so, it can be refused unread."""
 
     async def handle(_: AsyncIterator[bytes], context: Context) -> bytes:
-        return await _answer(service, method, partial(_read, context), context)
+        return await answer(partial(_read, context), context)
 
     return grpc.stream_unary_rpc_method_handler(handle)
 
 
-def _gathered(service: Service, method: str) -> "grpc.RpcMethodHandler[bytes, bytes]":
+def _gathered(answer: Answer) -> "grpc.RpcMethodHandler[bytes, bytes]":
     """For many small calls that may need no model, whose batcher would otherwise gather them."""
     gathering = Gathering()
 
@@ -44,8 +46,8 @@ def _gathered(service: Service, method: str) -> "grpc.RpcMethodHandler[bytes, by
             try:
                 await turn
             except asyncio.CancelledError:
-                return await _answer(service, method, _gone, context)  # for its audit record
-        reply = await _answer(service, method, request, context)
+                return await answer(_gone, context)  # for its audit record
+        reply = await answer(request, context)
         if turn:
             await asyncio.sleep(0)  # the rest of those gathered go before gRPC's sending does
         return reply
@@ -53,17 +55,27 @@ def _gathered(service: Service, method: str) -> "grpc.RpcMethodHandler[bytes, by
     return grpc.unary_unary_rpc_method_handler(handle)
 
 
-async def _answer(service: Service, method: str, body: bytes | Fetch, context: Context) -> bytes:
+async def _answer(
+    service: Service, refusals: Refusals, method: str, body: bytes | Fetch, context: Context
+) -> bytes:
     headers: dict[str, object] = dict(context.invocation_metadata() or ())
     names = _certified_names(context) if service.identities else ()
     call = Call(method, context.peer(), headers, context.time_remaining(), names)
     reply = await service.handle(call, body)
     trailers = ((REQUEST_ID_HEADER, call.request_id),)
-    if not isinstance(reply, bytes):
-        status = rpc_status.to_status(reply)
+    if isinstance(reply, bytes):
+        context.set_trailing_metadata(trailers)
+        return reply
+    status = rpc_status.to_status(reply)
+    if status.code is grpc.StatusCode.RESOURCE_EXHAUSTED:
+        await refusals.gather()
+    try:
         await context.abort(status.code, status.details, trailers + status.trailing_metadata)
-    context.set_trailing_metadata(trailers)
-    return reply
+    except grpc.aio.AbortError as aborted:
+        # The call keeps this error, whose frames keep the call and its request: a cycle, and
+        # hundreds would pile up between collections. gRPC raises it again when we return.
+        aborted.__traceback__ = None
+    return b""
 
 
 async def _read(context: Context) -> bytes:
