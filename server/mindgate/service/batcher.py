@@ -34,11 +34,6 @@ class _Job:
     result: asyncio.Future[tuple[Arrays, Version]]
 
 
-async def yield_for_a_call() -> None:
-    for _ in range(_TURNS_FOR_A_CALL):
-        await asyncio.sleep(0)
-
-
 class Batcher:
     def __init__(self, pool: Pool, join: Callable[[list[Any]], Arrays]) -> None:
         self.pool = pool
@@ -117,7 +112,8 @@ class Batcher:
         # A job that is a batch in itself gains nothing by waiting for others.
         while seen < len(self._queue) < _ENOUGH_JOBS and self._queue[0].work <= self.budget / 2:
             seen = len(self._queue)
-            await yield_for_a_call()
+            for _ in range(_TURNS_FOR_A_CALL):
+                await asyncio.sleep(0)
 
     def _take(self) -> list[_Job]:
         if devices := [version.device for _, version in self.pool.up()]:

@@ -10,6 +10,7 @@ from google.rpc.status_pb2 import Status
 from mindgate.core.errors import InvalidInput, Refusal
 from mindgate.service.call import Call
 from mindgate.service.envelopes import envelope
+from mindgate.service.line import LARGE
 from mindgate.service.statuses import status_of
 from mindgate.service.validation import check_count
 from mindgate.v1 import screening_pb2 as pb
@@ -41,7 +42,10 @@ async def answer(
     call.rows = len(requests)
     check_count("requests", requests, most)
     valid, refused = [], dict[int, Status]()
+    at_once = 1 + call.rows * LARGE // len(batch)
     for index, request in enumerate(requests):
+        if call.pause and index % at_once == 0:
+            await call.pause()
         try:
             valid.append(read(request))
         except (InvalidInput, DecodeError) as error:

@@ -4,7 +4,7 @@ import math
 import random
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from mindgate.core.messages import Language, preferred
 
@@ -38,6 +38,7 @@ class Call:
             self.request_id = random.randbytes(16).hex()
         accepted = headers.get("accept-language")
         self.language = preferred(accepted) if isinstance(accepted, str) else Language.ENGLISH
+        self.pause: Callable[[], Awaitable[None]] | None = None  # for a large batch, in its turn
         self.status = "OK"
         self.rows = self.failed_rows = 0
         self.versions: set[str] = set()

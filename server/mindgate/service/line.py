@@ -1,7 +1,8 @@
-"""Large batches take turns at the worker, and the calls that came meanwhile are let in between.
+"""Large batches take turns at the worker, and pause in them to let other calls in.
 
-gRPC hands over one call for every few turns of the event loop. If each turn held a large batch,
-calls would pile up inside gRPC, where none can be refused and a small one waits behind them all.
+gRPC hands over one call at a time, through a thread of its own. If each had to wait for a whole
+batch, calls would pile up inside gRPC, where none can be refused and a small one waits behind all.
+Between two pauses that thread fetches the next call, so the worker never waits for it.
 """
 
 import asyncio
@@ -9,12 +10,11 @@ import time
 from collections import deque
 
 from mindgate.service.admission import Admission, Pace
-from mindgate.service.batcher import yield_for_a_call
 from mindgate.service.call import Call
 
-LARGE = 8 << 10  # bytes: about 100 forms, and over a millisecond of work
+LARGE = 8 << 10  # bytes: 60 to 130 forms, and the part of a batch that is read between two pauses
 _CAPACITY = 4 << 20  # about half a second of work
-_LULL = 50e-6  # seconds with no new call, which show that gRPC holds no more
+_PAUSE = 6  # turns of the event loop, in which a call that gRPC has ready reaches the service
 
 
 class Line:
@@ -27,9 +27,10 @@ class Line:
         self.arrivals = 0  # of all calls, large or not
         self._waiting: deque[tuple[int, asyncio.Future[None]]] = deque()
         self._usher: asyncio.Task[None] | None = None
+        self._paused = False
 
     async def wait(self, size: int, call: Call) -> None:
-        """The caller's turn lasts until it next awaits anything."""
+        """The caller's turn lasts until it awaits anything but `call.pause`."""
         self.admission.check(call)
         turn: asyncio.Future[None] = asyncio.Future()
         self._waiting.append((size, turn))
@@ -37,6 +38,7 @@ class Line:
             self._usher = asyncio.create_task(self._give_turns())
         with self.admission.hold(size):
             await turn
+        call.pause = self._pause
 
     async def _give_turns(self) -> None:
         while self._waiting:
@@ -45,16 +47,16 @@ class Line:
                 began = time.monotonic()
                 turn.set_result(None)
                 await asyncio.sleep(0)
-                # Few enough that refusing them cannot take the place of the work, under any flood.
-                await self._let_in(1 + size // LARGE)
+                while self._paused:  # noqa: ASYNC110 (a pause never waits, so neither does this)
+                    await asyncio.sleep(0)
                 self.pace.note(size, began, time.monotonic())
 
-    async def _let_in(self, most: int) -> None:
-        seen, enough = -1, self.arrivals + most
-        while seen < self.arrivals < enough:
-            seen = self.arrivals
-            await yield_for_a_call()
-            if seen == self.arrivals:
-                # gRPC's thread may need this core, and the loop's own timers are too coarse.
-                time.sleep(_LULL)  # noqa: ASYNC251
-                await yield_for_a_call()
+    async def _pause(self) -> None:
+        self._paused, seen = True, self.arrivals
+        try:
+            for _ in range(_PAUSE):
+                await asyncio.sleep(0)
+                if self.arrivals > seen:  # or a flood could take the place of the work
+                    break
+        finally:
+            self._paused = False
