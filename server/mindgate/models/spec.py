@@ -26,6 +26,7 @@ class Batching:
     budget: Mapping[str, int]  # the work in one batch
     depth: Mapping[str, int]  # the batches in flight to one Triton
     seconds: float  # a first guess at the time that a unit of work takes
+    spare: int = 0  # further batches in flight to one Triton, while a full one is waiting
 
 
 @dataclass(frozen=True, eq=False)

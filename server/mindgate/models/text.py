@@ -163,8 +163,11 @@ TEXT = Spec(
     manifest=Tensor("manifest__4", "uint8", (-1,)),
     max_rows=512,
     # Work is cleaned characters. A GPU must have its next batch at hand. A CPU is shared with the
-    # gateway, and gains more from the fuller batches that one at a time gives.
-    batching=Batching({"cpu": 4000, "gpu": 16_000}, depth={"cpu": 1, "gpu": 2}, seconds=1e-4),
+    # gateway, and gains more from the fuller batches that one at a time gives. A batch that is full
+    # already waits in Triton, which then never stands idle.
+    batching=Batching(
+        {"cpu": 4000, "gpu": 16_000}, depth={"cpu": 1, "gpu": 2}, seconds=1e-4, spare=1
+    ),
     join=join_people,
     make_probe=_probe,
     rules=fingerprint,

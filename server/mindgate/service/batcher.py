@@ -41,7 +41,7 @@ class Batcher:
         self._join = join
         self.pace = Pace(pool.spec.batching.seconds)
         self.budget = min(pool.spec.batching.budget.values())  # the work in one batch, lately
-        self._depth = self._tritons = 1  # the batches in flight to all Tritons, and their number
+        self._depth, self._spare = 1, 0  # the batches in flight to all Tritons, lately
         self._queue: deque[_Job] = deque()
         self._queued = 0  # work
         self._senders: set[asyncio.Task[None]] = set()
@@ -71,8 +71,7 @@ class Batcher:
         return future
 
     def _most_senders(self) -> int:
-        """A full batch gains nothing here, so it waits in Triton, which then never stands idle."""
-        return self._depth + (self._tritons if self._queued >= self.budget else 0)
+        return self._depth + (self._spare if self._queued >= self.budget else 0)
 
     def _set_alarm(self, at: float) -> None:
         if self._alarm:
@@ -120,7 +119,7 @@ class Batcher:
             batching = self.pool.spec.batching
             self.budget = max(batching.budget[device] for device in devices)
             self._depth = sum(batching.depth[device] for device in devices)
-            self._tritons = len(devices)
+            self._spare = batching.spare * len(devices)
         work_left, rows_left = self.budget, self.pool.spec.max_rows
         jobs: list[_Job] = []
         while self._queue:
