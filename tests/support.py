@@ -93,6 +93,24 @@ def cpu_seconds(work):
     return timeit.timeit(work, timer=time.thread_time, number=1)
 
 
+def steps(work):
+    """The lines of Python that `work` runs. Unlike its time, this is the same on any machine."""
+    count = 0
+
+    def trace(frame, event, argument):
+        nonlocal count
+        count += 1
+        return trace
+
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        work()
+    finally:
+        sys.settrace(earlier)
+    return count
+
+
 def wait_until(condition, seconds=60):
     give_up = time.monotonic() + seconds
     while not (result := condition()):

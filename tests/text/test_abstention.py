@@ -6,7 +6,6 @@ from mindgate.core.limits import MAX_CHARACTERS
 from mindgate.text.abstention import Reason, abstain
 from mindgate.text.answer import read_answer
 from mindgate.v1 import screening_pb2
-from tests.support import cpu_seconds
 
 ANSWERS = [
     "这个星期过得马马虎虎，周三的测验让我有些紧张。",
@@ -82,10 +81,10 @@ def test_one_message_has_the_reason_that_its_sentences_have_as_answers(texts):
     assert reason(["。".join(texts)]) is reason(texts)
 
 
-def test_stock_replies_that_end_otherwise_are_quick():
-    answer = read_answer("没有还好" * (MAX_CHARACTERS // 4) + "猫")
+def test_stock_replies_that_end_otherwise_cause_no_backtracking():
+    """At a hundred times the limit, a pattern that backtracked would never end."""
+    answer = read_answer("没有还好" * (25 * MAX_CHARACTERS) + "猫")
     assert abstain([answer]).reason is Reason.REPETITIVE
-    assert cpu_seconds(lambda: abstain([answer])) < 0.5
 
 
 def test_reasons_are_numbered_as_in_the_contract():

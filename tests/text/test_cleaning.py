@@ -6,8 +6,7 @@ from mindgate.core.limits import MAX_CHARACTERS
 from mindgate.text.answer import read_answer
 from mindgate.text.cleaning import clean, origins
 from mindgate.text.features import featurize
-from mindgate.text.words import segmenter
-from tests.support import cpu_seconds
+from tests.support import steps
 
 # A clean piece of text, then other ways to type it.
 SPELLINGS = [
@@ -71,11 +70,23 @@ def test_a_span_maps_back_to_what_was_typed(before, after):
     assert answer.original_span(start, start + 2) == (len(before), len(before) + 4)
 
 
-@pytest.mark.parametrize("unit", [" ", "a ", "1.", "一", "中华人民", "㍿", "\u0301", "…", "头疼"])
-def test_hostile_text_at_the_limit_is_quick(unit):
-    def prepare():
-        answer = read_answer(f"a{unit * (MAX_CHARACTERS // len(unit))}a")
+hostile = pytest.mark.parametrize(
+    "unit", [" ", "a ", "1.", "一", "中华人民", "㍿", "\u0301", "…", "头疼"]
+)
+
+
+@hostile
+def test_hostile_text_at_the_limit_takes_few_steps_a_character(unit):
+    def prepare(characters):
+        answer = read_answer(f"a{unit * (characters // len(unit))}a")
         return featurize([answer], somatic=True), answer.original_span(0, 1)
 
-    segmenter()
-    assert cpu_seconds(prepare) < 1
+    prepare(50)  # loads the dictionary and the vocabulary
+    assert steps(lambda: prepare(MAX_CHARACTERS)) < 1000 * MAX_CHARACTERS
+
+
+@hostile
+def test_no_pattern_of_cleaning_backtracks(unit):
+    """`steps` cannot see inside a pattern. At this length, one that backtracked would never end."""
+    cleaned = clean(f"a{unit * (100 * MAX_CHARACTERS // len(unit))}猫")
+    assert cleaned.endswith("猫")

@@ -12,7 +12,7 @@ from mindgate.text.crisis import SHIPPED, load_phrases
 from mindgate.text.phrase_file import CLAUSE_END, GAP, LONG_GAP, NUMBER, Role, read_phrases
 from mindgate.text.risk import RiskKind
 from tests.crisis_cases import BORDERLINE, GRADED, HARMLESS, LOOK_ALIKES, PHRASED
-from tests.support import cpu_seconds
+from tests.support import steps
 
 PHRASES = load_phrases()
 LONG = "今天上午我们在操场上跑步，下午去图书馆看书。" * 100
@@ -106,9 +106,10 @@ def test_spans_are_in_order_inside_the_text_and_apart(pieces):
         "十",
     ],
 )
-def test_hostile_text_at_the_limit_is_quick(unit):
+def test_hostile_text_at_the_limit_takes_few_steps_a_character(unit):
     answer = read_answer(unit * (MAX_CHARACTERS // len(unit)))
-    assert cpu_seconds(lambda: PHRASES.find(answer)) < 0.5
+    PHRASES.find(read_answer(unit * 50))  # loads the dictionary, and builds the states on this path
+    assert steps(lambda: PHRASES.find(answer)) < 1000 * MAX_CHARACTERS
 
 
 def test_a_site_adds_phrases_and_harmless_expressions(site):

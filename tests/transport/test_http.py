@@ -1,6 +1,7 @@
 """What HTTP adds to a call: headers, refusals, limits and its description."""
 
 import json
+import select
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -136,11 +137,11 @@ def test_huge_deep_and_crowded_bodies_are_refused_in_bounded_memory(small, path)
 
 def test_unfinished_bodies_share_one_budget(small):
     with ExitStack() as stack:
-        for _ in range(20):
-            connection = stack.enter_context(dial(small))
+        connections = [stack.enter_context(dial(small)) for _ in range(20)]
+        for connection in connections:
             connection.sendall(head("Content-Length: 4000000") + b" " * 3_999_999)
-        wait_until(lambda: small.metric("mindgate_requests_total", status="RESOURCE_EXHAUSTED"))
-        reply = receive(connection)
+        answered, _, _ = select.select(connections, [], [], 60)  # any of them may be refused
+        reply = receive(answered[0])
         assert (reply.status, reply.headers["Retry-After"]) == (429, "1")
         assert post(small, "Screen", PHQ9).status == 200
     wait_until(lambda: post(small, "Screen", BODY + b" " * 4_000_000).status == 200)

@@ -70,9 +70,14 @@ STRATEGIES = {
 }
 
 
-def nearly(number):
-    """The text model's last digits are not always the same from one call to the next."""
-    return pytest.approx(float(number), abs=0.02)
+def assert_same(over_http, over_grpc):
+    """The text model's last digits depend on what else is in its batch."""
+
+    def nearly(number):
+        return pytest.approx(float(number), abs=0.02)
+
+    expected = json.loads(json_format.MessageToJson(over_grpc), parse_float=nearly)
+    assert json_format.MessageToDict(over_http) == expected
 
 
 def compare(server, stub, method, request, language, snake_case=False):
@@ -91,7 +96,7 @@ def compare(server, stub, method, request, language, snake_case=False):
         assert reply.status == 200
         parsed = json_format.Parse(reply.body, type(response)())
         assert reply.json == json_format.MessageToDict(parsed)
-        assert reply.json == json.loads(json_format.MessageToJson(response), parse_float=nearly)
+        assert_same(parsed, response)
 
 
 @pytest.mark.parametrize("method", STRATEGIES)
@@ -109,4 +114,4 @@ def test_every_method_in_json_and_in_binary(server, stub, method):
     compare(server, stub, method, request, "en")
     reply = post(server, method, request.SerializeToString(), {"Content-Type": "application/proto"})
     response = getattr(stub, method)(request)
-    assert type(response).FromString(reply.body) == response
+    assert_same(type(response).FromString(reply.body), response)
