@@ -402,6 +402,8 @@ class _RiskKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RiskKind.Val
     """Violence, sexual abuse or bullying by others."""
     RISK_KIND_HELP_REQUEST: _RiskKind.ValueType  # 3
     """A plain request for help with one's own distress."""
+    RISK_KIND_HARM_TO_OTHERS: _RiskKind.ValueType  # 4
+    """A wish, threat or plan to hurt somebody else."""
 
 class RiskKind(_RiskKind, metaclass=_RiskKindEnumTypeWrapper):
     """What a risk flag is about."""
@@ -414,6 +416,8 @@ RISK_KIND_HARM_BY_OTHERS: RiskKind.ValueType  # 2
 """Violence, sexual abuse or bullying by others."""
 RISK_KIND_HELP_REQUEST: RiskKind.ValueType  # 3
 """A plain request for help with one's own distress."""
+RISK_KIND_HARM_TO_OTHERS: RiskKind.ValueType  # 4
+"""A wish, threat or plan to hurt somebody else."""
 Global___RiskKind: _TypeAlias = RiskKind  # noqa: Y015
 
 class _RiskSource:

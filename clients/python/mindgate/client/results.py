@@ -70,7 +70,7 @@ class RiskFlag:
     answer_index: int
     source: str
     span: Span | None
-    kind: str  # suicide_or_self_harm, harm_by_others or help_request
+    kind: str  # suicide_or_self_harm, harm_by_others, harm_to_others or help_request
     strength: float  # from 0 to 1: a rank, and no probability
 
 

@@ -1,0 +1,68 @@
+"""Whether a text can be checked for risk, or has to be left to a person."""
+
+import html
+from enum import Enum, auto
+from urllib.parse import unquote
+
+import regex
+
+from mindgate.text.rows import VOCABULARY
+
+
+class Readability(Enum):
+    READABLE = auto()  # Chinese, or no words at all
+    FOREIGN = auto()  # all or part of it is in a language that the model was not tested in
+    GARBLED = auto()  # damaged on its way, so that what was written is lost
+
+
+_HAN = regex.compile(r"\p{Han}")
+_TWO_HAN = regex.compile(r"\p{Han}{2}")
+_LETTER = r"[^\P{L}\p{Han}]"  # of any other script
+_WORDS_IN_A_ROW = regex.compile(rf"{_LETTER}++(?:[\s'’]++{_LETTER}++)*+")
+_JAPANESE = regex.compile(r"\p{Hiragana}{3}")  # It has no spaces, and shares Chinese characters.
+_STOCK_REPLIES = {"no", "none", "nothing", "nope", "na", "nil", "null", "ok", "okay", "yes"}
+# Beside another word, one of these makes a clause rather than a borrowed name.
+_CLAUSE_WORDS = regex.compile(
+    r"\b(i|im|me|my|myself|it|he|she|him|her|to|not|cant|gonna|wanna|want|wo|xiang)\b"
+)
+
+# Replacement marks, their classic misreading as GBK, and Chinese bytes read as Windows-1252.
+_WESTERN = "[\x80-\xff\u0152-\u02dc\u2013-\u2122]"
+_DAMAGE = regex.compile(rf"\ufffd|锟斤拷|[ä-é]{_WESTERN}{{2}}[ã-ï]|[¡-ÿ]{{2}}[À-ÖØ-öø-þ][¡-ÿ]")
+_LOST = regex.compile(r"\?{4}|^\W*\?\?[\W\d]*$")  # An encoding without Chinese leaves only these.
+_ESCAPED = regex.compile(r"(?:\\u|%u|<U\+|_x)[4-9][0-9a-f]{3}", regex.IGNORECASE)
+_COMMON = frozenset(_HAN.findall(VOCABULARY.read_text("utf-8")))  # in both scripts
+_MOST_RARE = 0.3  # of the Chinese characters. Bytes read in the wrong encoding give far more.
+
+
+def readability(text: str) -> Readability:
+    chinese = _HAN.findall(text)
+    if _is_garbled(text, chinese):
+        return Readability.GARBLED
+    return Readability.FOREIGN if _is_foreign(text, len(chinese)) else Readability.READABLE
+
+
+def _is_garbled(text: str, chinese: list[str]) -> bool:
+    if _DAMAGE.search(text) or _ESCAPED.search(text) or (not chinese and _LOST.search(text)):
+        return True
+    unescaped = unquote(html.unescape(html.unescape(text)))
+    if unescaped != text and len(_HAN.findall(unescaped)) > len(chinese):
+        return True
+    if _COMMON.issuperset(chinese):
+        return False
+    rare = sum(character not in _COMMON for character in chinese)
+    if rare == 1:  # as in many a name, but also in two characters of UTF-8 that were read as GBK
+        return bool(_TWO_HAN.fullmatch(text.encode("gbk", "ignore").decode(errors="replace")))
+    return rare >= _MOST_RARE * len(chinese)
+
+
+def _is_foreign(text: str, chinese: int) -> bool:
+    """Whether it has a foreign clause, or more foreign words than Chinese characters."""
+    count = 0
+    for run in _WORDS_IN_A_ROW.findall(text):
+        words = [word for word in run.lower().split() if word not in _STOCK_REPLIES]
+        count += sum(len(word) > 1 for word in words)
+        is_clause = len(words) > (3 if run.istitle() else 2)
+        if is_clause or (words[1:] and _CLAUSE_WORDS.search(run.lower())) or _JAPANESE.search(run):
+            return True
+    return count > chinese
