@@ -1,4 +1,4 @@
-"""A proxy to a real Triton that holds text batches back, so that a test decides when queues move."""
+"""A proxy to a real Triton that holds text batches back, so that a test says when queues move."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
