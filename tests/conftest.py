@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from hypothesis import settings
 
@@ -5,6 +7,13 @@ from tests.support import mindgate, running_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_tensorflow():
+    """Tests load PyTorch, which can crash after TensorFlow, so that runs in other processes."""
+    yield
+    assert "tensorflow" not in sys.modules
 
 
 @pytest.fixture(scope="session")

@@ -91,7 +91,7 @@ def test_a_worker_is_replaced(victim, blow):
     wait_until(lambda: victim.get("/readyz") == (503, "not ready: no_worker\n"), 8)
     wait_until(lambda: is_gone(worker))
     assert victim.stub().ScoreDass21(FORM, wait_for_ready=True, timeout=30).stress.score == 14
-    assert victim.has_logged("was silent" if blow == signal.SIGSTOP else "ended with status -9")
+    assert victim.has_logged("was silent" if blow == signal.SIGSTOP else "died of signal 9")
 
 
 def test_a_model_whose_files_were_damaged_goes_down_alone(repository):

@@ -1,20 +1,16 @@
 """`mindgate serve`, with one option for each field of Settings."""
 
 import asyncio
-import ctypes
 import inspect
 import logging
 import resource
-import signal
-import subprocess
-import sys
 from contextlib import ExitStack, suppress
-from functools import partial
 from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
 
+from mindgate.core.children import run_module
 from mindgate.core.errors import UserError
 from mindgate.core.variables import check_variables, variable
 from mindgate.process.settings import Settings
@@ -25,7 +21,6 @@ from mindgate.text.crisis import load_phrases
 from mindgate.triton.tritonserver import find_triton
 
 log = logging.getLogger(__name__)
-_PR_SET_PDEATHSIG = 1
 
 
 def serve(context: typer.Context, **options: Any) -> None:
@@ -75,13 +70,11 @@ def _set_limits() -> None:
 
 
 def _export_if_needed(settings: Settings) -> None:
-    # In a process of its own, so that the frameworks never enter this one.
-    command = [sys.executable, "-P", "-m", "mindgate.cli", "export", "--if-needed"]
-    for name in ("repository", "precision", "bert"):
-        if value := getattr(settings, name):
-            command.append(f"{_option(name)}={value}")
-    die_with_us = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGKILL)
-    if status := subprocess.run(command, preexec_fn=die_with_us).returncode:
+    """In a child process, so that the server never holds PyTorch's memory."""
+    given = {name: getattr(settings, name) for name in ("repository", "precision", "bert")}
+    options = [f"{_option(name)}={value}" for name, value in given.items() if value]
+    doing = f"exporting the models to {settings.repository}"
+    if status := run_module("mindgate.cli", ["export", "--if-needed", *options], doing):
         raise typer.Exit(status)
 
 

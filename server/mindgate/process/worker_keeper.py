@@ -11,6 +11,7 @@ from pathlib import Path
 
 from prometheus_client import multiprocess
 
+from mindgate.core.children import describe_exit
 from mindgate.core.errors import UserError
 from mindgate.process.health import Report
 from mindgate.process.settings import Settings
@@ -43,8 +44,8 @@ class Worker:
         while True:
             fate = await self._run_process()
             if not self._heard_at:
-                raise UserError("A gateway worker could not start. Its error is above.")
-            log.error("A gateway worker %s, and is being replaced.", fate)
+                raise UserError(f"A gateway worker could not start: it {fate}")
+            log.error("Replacing a gateway worker, which %s", fate)
             self.restarts += 1
             await asyncio.sleep(0.5)
 
@@ -86,8 +87,8 @@ class Worker:
                     process.kill()
             multiprocess.mark_process_dead(process.pid, str(self._metrics_folder))
         if hung:
-            return f"was silent for {patience:.0f} s"
-        return f"ended with status {process.returncode}"
+            return f"was silent for {patience:.0f} s."
+        return describe_exit(await process.wait())
 
 
 async def _next_line(reader: asyncio.StreamReader, seconds: float) -> bytes:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from mindgate.core.children import describe_exit
 from mindgate.core.errors import UserError
 from mindgate.models.served import SPECS
 from mindgate.triton.client import TritonClient
@@ -61,7 +62,7 @@ class EmbeddedTriton:
                 while process.returncode is None:
                     for keeper in (await asyncio.wait(keepers, timeout=0.1))[0]:
                         return repr(keeper.exception()) if keeper.exception() else keeper.result()
-                return "it has ended"
+                return f"it {describe_exit(process.returncode)}"
             finally:
                 for keeper in keepers:
                     keeper.cancel()

@@ -15,6 +15,7 @@ from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from mindgate.core.children import describe_exit
 from mindgate.core.errors import UserError
 from mindgate.triton.client import TritonClient
 
@@ -126,7 +127,8 @@ async def running_triton(
         while not await client.is_live():
             if process.returncode is not None:
                 await relay
-                raise UserError(f"The embedded Triton stopped: {' '.join(last_lines)} {_ELSEWHERE}")
+                said, fate = " ".join(last_lines), describe_exit(process.returncode)
+                raise UserError(f"As it started, the embedded Triton {fate} {said} {_ELSEWHERE}")
             await asyncio.sleep(0.05)
         yield process, client
     finally:

@@ -1,7 +1,6 @@
 """The shipped weights, on invented forms."""
 
 import re
-from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -10,19 +9,20 @@ import pytest
 
 from mindgate.models.dass21 import CNN
 from mindgate.training import weights
-from mindgate.training.dass21 import gaps, network
+from mindgate.training.dass21 import gaps
 from mindgate.training.dass21.card import HEADLINES
 from mindgate.training.dass21.evaluation import Evaluation, Finding
 from mindgate.training.dass21.form_arrays import SCALE_COLUMNS, bands, scores
 from tests.training.dass21.invented import population
+from tests.training.dass21.tensorflow_work import shipped_predictions
 
 SHIPPED = weights.load(weights.shipped(CNN), CNN)
 MODEL_CARD = Path(__file__).parents[3] / "docs" / "model-card-dass21.md"
 
 
 @pytest.fixture(scope="module")
-def predict():
-    return partial(network.predict, network.load_network(SHIPPED))
+def predict(tensorflow_process):
+    return lambda forms: tensorflow_process(shipped_predictions, forms)
 
 
 def test_its_own_output_is_right_for_every_combination_of_three_sums(predict):

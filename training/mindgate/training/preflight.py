@@ -15,8 +15,11 @@ def check_writable(folder: Path) -> None:
         raise UserError(f"cannot write to {folder}: {error.strerror}.") from None
 
 
-def quiet_tensorflow() -> None:
+def configure_tensorflow() -> None:
     """Call it before TensorFlow is imported."""
+    os.environ["KERAS_BACKEND"] = (
+        "tensorflow"  # The user's own choice might load PyTorch beside it.
+    )
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # oneDNN announces itself at every log level, and is slower on networks this small.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")

@@ -17,7 +17,7 @@ from mindgate.tables.options import DEFAULTS, Panel, TableOptions, with_table_op
 from mindgate.training import weights as stored
 from mindgate.training.dass21.data import Data, read_data
 from mindgate.training.dass21.split import held_out, record, split
-from mindgate.training.preflight import check_writable, quiet_tensorflow
+from mindgate.training.preflight import check_writable, configure_tensorflow
 from mindgate.training.results import show
 
 DataFile = Annotated[
@@ -47,7 +47,7 @@ def train(
     check_writable(out)
     parts = split(source.forms)
 
-    quiet_tensorflow()
+    configure_tensorflow()
     from mindgate.training.dass21 import card, evaluation, fitting, network
 
     with Progress(console=_messages, transient=True) as progress:
@@ -109,7 +109,7 @@ def _test_weights(trained: stored.Weights, source: Data, unseen: bool, card: Pat
             "These weights record only how many forms they had, so the test is fair only if the "
             + ("people are others." if unseen else "file is theirs, in the same order.")
         )
-    quiet_tensorflow()
+    configure_tensorflow()
     from mindgate.training.dass21 import evaluation, figures, network
 
     predict = partial(network.predict, network.load_network(trained))
@@ -120,7 +120,7 @@ def _test_weights(trained: stored.Weights, source: Data, unseen: bool, card: Pat
 
 
 def _redo_table_two(source: Data, epochs: int, card: Path | None) -> None:
-    quiet_tensorflow()
+    configure_tensorflow()
     from mindgate.training.papers.table_two import SVM_ROWS, table_two
 
     _messages.print(

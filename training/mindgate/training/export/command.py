@@ -13,10 +13,10 @@ from mindgate.core.variables import check_variables
 from mindgate.models.dass21 import CNN
 from mindgate.models.manifest import Manifest, Precision
 from mindgate.models.served import SPECS
+from mindgate.training.export.cnn_process import convert_cnn
 from mindgate.training.export.config import write_config
 from mindgate.training.export.sources import Source, TextSource
 from mindgate.training.options import Bert
-from mindgate.training.preflight import quiet_tensorflow
 from mindgate.triton.command import Repository
 from mindgate.triton.digests import find_damage
 from mindgate.triton.repository import DEFAULT_REPOSITORY, MANIFEST, ModelFolder
@@ -168,7 +168,4 @@ def _convert(
         from mindgate.training.export.torchscript import export_torchscript
 
         return export_torchscript(source, folder, bert, precision)
-    quiet_tensorflow()
-    from mindgate.training.export.savedmodel import export_savedmodel
-
-    return export_savedmodel(source, folder)
+    return convert_cnn(source, folder)
