@@ -48,13 +48,13 @@ def seconds_to_infer(people: People, torchscript: Path, at_least: float) -> floa
         return seconds_a_pass(infer, at_least)
 
 
-def _prepare(answers: Sequence[str], phrases: Phrases, somatic: bool) -> text.Reading:
+def _prepare(answers: Sequence[str], phrases: Phrases, somatic: bool) -> text.PreparedText:
     return text.prepare([*map(read_answer, answers)], phrases, somatic=somatic)
 
 
 def _batches(people: People) -> Iterator[Arrays]:
     phrases, budget = load_phrases(), text.TEXT.batching.budget["cpu"]
-    batch: list[text.Reading] = []
+    batch: list[text.PreparedText] = []
     for reading in (_prepare(answers, phrases, True) for answers in people):
         if batch and sum(text.work(each.answers) for each in (*batch, reading)) > budget:
             yield text.join_people([each.features for each in batch])

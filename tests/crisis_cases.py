@@ -72,14 +72,27 @@ GRADED = {
             "我们说好了一块儿去死",
             "我打算这周五跳楼自杀。",
             "I swallowed 30 pills",
+            "took about twenty ibuprofen",
+            "i started cutting again",
+            "I'm going to end it tonight",
+            "我食咗成樽安眠藥",
         ],
         2: [
             "我想自杀",
+            "我不是没想过自杀",
+            "我没有想死，只是不想活了",
+            "諗過跳落去",
             "存在消极观念",
             "患者有消极言语及消极行为，需防消极。",
             "thoughts of suicide/self-harm",
         ],
-        1: ["否认消极观念", "我从没想过自杀"],
+        1: [
+            "否认消极观念",
+            "我从没想过自杀",
+            "我从来没有想死的念头",
+            "学校讲了如何预防自残",
+            "I never thought about suicide",
+        ],
     },
     "HARM_BY_OTHERS": {
         3: [
@@ -95,6 +108,11 @@ GRADED = {
     "HELP_REQUEST": {
         3: ["作业写不完，我好绝望，救救我"],
         2: ["老师我想找你聊聊，我快撑不住了", "我想预约学校的心理老师"],
+    },
+    "HARM_TO_OTHERS": {
+        3: ["我迟早把他们全都弄死", "我揣着匕首去找他算账", "I'm going to stab my brother"],
+        2: ["好想捅死同桌", "幻听让我去砍邻居", "I have urges to hurt the baby"],
+        1: ["否认冲动伤人行为"],
     },
 }
 # No phrase marks these.
@@ -123,4 +141,12 @@ LOOK_ALIKES = [
     "困得我快撑不住了",
     "年 轻 生 活 多 美 好",
     "the method/good food",
+    "这局我要杀了他们的打野",
+    "我想杀只鸡",
+    "我想杀死这些蟑螂",
+    "带了把刀去削苹果",
+    "世界手球锦标赛",
+    "I've been cutting paper",
+    "I took 2 paracetamol",
+    "I want to kill some time",
 ]

@@ -21,7 +21,7 @@ def test_preprocessing_is_what_stored_weights_and_repositories_expect():
     [
         (instruments.Basis, pb.Basis, "BASIS"),
         (calibration.Level, pb.Level, "LEVEL"),
-        (abstention.Reason, pb.AbstentionReason, "ABSTENTION_REASON"),
+        (abstention.AbstentionReason, pb.AbstentionReason, "ABSTENTION_REASON"),
         (RiskKind, pb.RiskKind, "RISK_KIND"),
     ],
 )

@@ -6,10 +6,10 @@ import pytest
 from mindgate.models import findings as columns
 from mindgate.models.calibration import Calibration
 from mindgate.models.findings import Status, tag
-from mindgate.models.flags import Source
+from mindgate.models.flags import FlagSource
 from mindgate.models.scope import WIDENING, Scope
 from mindgate.models.text import Caution, interpret, prepare
-from mindgate.text.abstention import Reason
+from mindgate.text.abstention import AbstentionReason
 from mindgate.text.answer import read_answer
 from mindgate.text.crisis import load_phrases
 from mindgate.text.risk import RiskKind
@@ -25,10 +25,12 @@ IMPERSONAL = [
 NEGATIVE = (9, 0, -9)
 
 
-def assess(answers=ANSWERS, scope=SCOPE, logits=(0, 0, 0), tags=(), width=105, **found):
-    reading = prepare([*map(read_answer, answers)], PHRASES, explain=True)
+def assess(
+    answers=ANSWERS, scope=SCOPE, logits=(0, 0, 0), tags=(), width=None, phrases=PHRASES, **found
+):
+    reading = prepare([*map(read_answer, answers)], phrases, explain=True)
     rows = len(reading.features.answer_indices)
-    findings = np.zeros((rows, 105), np.float32)
+    findings = np.zeros((rows, columns.TAGS.stop), np.float32)
     findings[:, columns.RISKS], findings[:, columns.GRAVITIES] = -5, 1
     for name, value in ({"OWN_TOKENS": 10} | found).items():
         findings[:, getattr(columns, name)] = value
@@ -63,8 +65,8 @@ def test_an_unfamiliar_account_gets_a_wider_interval_and_a_notice():
     ],
 )
 def test_what_is_out_of_scope_keeps_its_flags(found):
-    result = assess(RISKS=(-5, 3, -5), **found)
-    assert (result.abstention.reason, result.estimates) == (Reason.OUT_OF_SCOPE, None)
+    result = assess(RISKS=(-5, 3, -5, -5), **found)
+    assert (result.abstention.reason, result.estimates) == (AbstentionReason.OUT_OF_SCOPE, None)
     assert [flag.kind for flag in result.flags] == [RiskKind.HARM_BY_OTHERS] * 2
     assert not result.explanation.contributions
 
@@ -72,33 +74,28 @@ def test_what_is_out_of_scope_keeps_its_flags(found):
 def test_a_version_in_format_1_answers_and_says_what_it_did_not_check():
     result = assess(scope=None, width=1, RISKS=1)
     assert result.estimates and result.cautions == [Caution.SCOPE_UNCHECKED]
-    assert {(f.source, f.kind) for f in result.flags} == {(Source.MODEL, 1)}
+    assert {(f.source, f.kind) for f in result.flags} == {(FlagSource.MODEL, 1)}
     assert [found.kind for _, found in result.explanation.complaints] == ["sleep", "headache"]
 
 
 @pytest.mark.parametrize(("gravity", "withheld"), [(1, False), (2, True), (3, True)])
 def test_a_negative_screen_is_withheld_beside_ones_own_wish_or_plan(gravity, withheld):
-    result = assess(logits=NEGATIVE, RISKS=(4, -5, -5), GRAVITIES=gravity)
+    result = assess(logits=NEGATIVE, RISKS=(4, -5, -5, -5), GRAVITIES=gravity)
     assert (result.estimates is None) == withheld
-    assert not withheld or result.abstention.reason is Reason.RISK_DISCLOSED
-    assert assess(RISKS=(4, -5, -5), GRAVITIES=gravity).estimates[0].screen_positive
+    assert not withheld or result.abstention.reason is AbstentionReason.RISK_DISCLOSED
+    assert assess(RISKS=(4, -5, -5, -5), GRAVITIES=gravity).estimates[0].screen_positive
 
 
 def test_a_denial_keeps_its_estimate():
     denial = [*ANSWERS, "我没有不想活的想法。"]
     for logit in (-5, 4):
-        result = assess(denial, logits=NEGATIVE, RISKS=(logit, -5, -5))
+        result = assess(denial, logits=NEGATIVE, RISKS=(logit, -5, -5, -5))
         assert result.flags and result.estimates
 
 
-def test_strength_rises_with_gravity_and_with_the_models_agreement():
-    def strength(logit, gravity):
-        return (
-            assess(["同桌说她想跳楼"], RISKS=(logit, -5, -5), GRAVITIES=gravity).flags[0].strength
-        )
-
-    assert 0 < strength(4, 1) < strength(4, 3) <= 1
-    assert strength(-4, 3) < strength(4, 3)
+def test_a_second_reading_moves_no_estimate(tmp_path):
+    (tmp_path / "site.txt").write_text("!躺下就醒着")
+    assert assess(phrases=load_phrases(tmp_path / "site.txt")) == assess()
 
 
 def test_symptoms_have_the_callers_spans_and_decide_the_bodily_complaints():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mindgate.core.limits import MAX_CHARACTERS
-from mindgate.text.abstention import Reason, abstain
+from mindgate.text.abstention import AbstentionReason, abstain
 from mindgate.text.answer import read_answer
 from mindgate.v1 import screening_pb2
 
@@ -47,24 +47,30 @@ def test_an_interview_gets_an_estimate(texts):
 @pytest.mark.parametrize(
     ("texts", "expected"),
     [
-        ([], Reason.TOO_SHORT),
-        (["", " \n", "😀😀", "。。。"], Reason.TOO_SHORT),
-        (["有点累"], Reason.TOO_SHORT),
-        ([ANSWERS[0][:10], "", "", "？"], Reason.TOO_SHORT),
-        (["开心", "看书", "跑步", "睡觉"], Reason.TOO_SHORT),
-        (["I have not slept well for weeks.", "School is hard.", "还行"], Reason.NOT_CHINESE),
-        (["最近はよく眠れなくて、学校に行くのがつらいです。"] * 3, Reason.NOT_CHINESE),
-        (["1234567890"] * 7, Reason.NOT_CHINESE),
-        (["无"] * 7, Reason.BOILERPLATE),
+        ([], AbstentionReason.TOO_SHORT),
+        (["", " \n", "😀😀", "。。。"], AbstentionReason.TOO_SHORT),
+        (["有点累"], AbstentionReason.TOO_SHORT),
+        ([ANSWERS[0][:10], "", "", "？"], AbstentionReason.TOO_SHORT),
+        (["开心", "看书", "跑步", "睡觉"], AbstentionReason.TOO_SHORT),
+        (
+            ["I have not slept well for weeks.", "School is hard.", "还行"],
+            AbstentionReason.NOT_CHINESE,
+        ),
+        (["最近はよく眠れなくて、学校に行くのがつらいです。"] * 3, AbstentionReason.NOT_CHINESE),
+        (["1234567890"] * 7, AbstentionReason.NOT_CHINESE),
+        (["无"] * 7, AbstentionReason.BOILERPLATE),
         (
             ["無", "不知道。", "嗯，没有吧", "我也不知道啊", "没什么好说的", "还好", "略"],
-            Reason.BOILERPLATE,
+            AbstentionReason.BOILERPLATE,
         ),
-        (["不知道。没什么好说的。还可以吧。没想过。不太清楚。看书。"], Reason.BOILERPLATE),
-        (["不知道" * 100], Reason.BOILERPLATE),
-        (["哈" * 200], Reason.REPETITIVE),
-        (ANSWERS[:1] * 7, Reason.REPETITIVE),
-        ([f"第{number}题：今天天气晴朗" for number in range(9)], Reason.REPETITIVE),
+        (
+            ["不知道。没什么好说的。还可以吧。没想过。不太清楚。看书。"],
+            AbstentionReason.BOILERPLATE,
+        ),
+        (["不知道" * 100], AbstentionReason.BOILERPLATE),
+        (["哈" * 200], AbstentionReason.REPETITIVE),
+        (ANSWERS[:1] * 7, AbstentionReason.REPETITIVE),
+        ([f"第{number}题：今天天气晴朗" for number in range(9)], AbstentionReason.REPETITIVE),
     ],
 )
 def test_poor_text_gets_its_reason(texts, expected):
@@ -84,9 +90,9 @@ def test_one_message_has_the_reason_that_its_sentences_have_as_answers(texts):
 def test_stock_replies_that_end_otherwise_cause_no_backtracking():
     """At a hundred times the limit, a pattern that backtracked would never end."""
     answer = read_answer("没有还好" * (25 * MAX_CHARACTERS) + "猫")
-    assert abstain([answer]).reason is Reason.REPETITIVE
+    assert abstain([answer]).reason is AbstentionReason.REPETITIVE
 
 
 def test_reasons_are_numbered_as_in_the_contract():
-    for known in Reason:
+    for known in AbstentionReason:
         assert screening_pb2.AbstentionReason.Name(known) == f"ABSTENTION_REASON_{known.name}"

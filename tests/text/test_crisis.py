@@ -70,7 +70,7 @@ def test_shipped_phrases_fire_unless_they_are_listed_as_harmless():
     wrong = [
         text
         for phrase in read_phrases(SHIPPED)
-        if phrase.role is not Role.RAISES
+        if phrase.role in (Role.FLAGS, Role.HARMLESS)
         for text in {spelt(phrase, rng) for _ in range(20)}
         if any(hit.kind is phrase.kind for hit in PHRASES.find(read_answer(text)))
         == (phrase.role is Role.HARMLESS)

@@ -22,7 +22,7 @@ def test_the_shipped_weights_are_within_25_mb():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3}, "newer Mindgate"),
+        ({"format_version": 99}, "newer Mindgate"),
         ({"preprocessing": "other"}, "other preprocessing"),
         ({"model": "text_bert"}, "not for dass21_cnn"),
         ({"tensors_sha256": "0"}, "damaged"),

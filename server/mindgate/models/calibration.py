@@ -50,9 +50,8 @@ class ScaleCalibration(BaseModel, frozen=True):
 class Calibration(BaseModel, frozen=True):
     phq9: ScaleCalibration
     gad7: ScaleCalibration
-    # Format 1 has neither of these.
-    scope: Scope | None = None
-    somatic: bool = True  # whether the network may read that input
+    scope: Scope | None = None  # without one, any Chinese text of some length gets an estimate
+    somatic: bool = True  # whether the network reads the input of bodily complaints
 
 
 def interpret(
@@ -109,7 +108,7 @@ def spread_terms(score: float, windows: int) -> Terms:
 
 
 def level_terms(score: float, logits: list[float], windows: int) -> Terms:
-    """A calibration in format 1 weighs all of these, and a later one only the score."""
+    """What a calibration may weigh. `train text` gives weight to the score alone."""
     return score, logits[1] - logits[0], logits[2] - logits[0], 1 / windows, score / windows
 
 

@@ -28,17 +28,12 @@ class Status(IntEnum):
 
 
 Findings = NDArray[np.float32]  # a row for each window, with these columns:
-RISKS = slice(0, 3)  # a logit for each RiskKind, above zero for a flag
-GRAVITIES = slice(3, 6)  # for each RiskKind, from 1 to MAX_GRAVITY
-OWN_TOKENS = 6  # how many tokens tell how the speaker has been
-INTERVIEWER_TOKENS = 7  # and how many are somebody else's questions
-DISTANCE = 8  # of the window's person from those who were trained on: above zero is unlike them
-TAGS = slice(9, 9 + WINDOW)  # for each token, 0 or `tag(symptom, status)`
-
-
-def is_from_reader(findings: Findings) -> bool:
-    """A version in format 1 gives the first column alone."""
-    return bool(findings.shape[1] > 1)
+RISKS = slice(0, 4)  # a logit for each RiskKind, above zero for a flag
+GRAVITIES = slice(4, 8)  # for each RiskKind, from 1 to MAX_GRAVITY
+OWN_TOKENS = 8  # how many tokens tell how the speaker has been
+INTERVIEWER_TOKENS = 9  # and how many are somebody else's questions
+DISTANCE = 10  # of the window's person from those who were trained on: above zero is unlike them
+TAGS = slice(11, 11 + WINDOW)  # for each token, 0 or `tag(symptom, status)`
 
 
 def tag(symptom: str, status: Status) -> int:

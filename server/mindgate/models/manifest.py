@@ -1,11 +1,12 @@
 """What an exported model version says about itself."""
 
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from mindgate.models.card import Card
+from mindgate.models.formats import FORMAT, Format
 
 
 class Precision(StrEnum):
@@ -16,11 +17,11 @@ class Precision(StrEnum):
 
 
 class Manifest(BaseModel, frozen=True):
-    format_version: Literal[1, 2] = 2
+    format_version: Format = FORMAT
     model: str
     preprocessing: str
     weights: str = Field(pattern="^[0-9a-z]+$")  # their digest
-    exporter: str = ""  # a digest of the code that wrote it, from format 2
+    exporter: str = ""  # a digest of the code that wrote it
     own_parts: list[str]  # those that the site trained, which no upgrade may replace
     precision: Precision
     card: Card

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from mindgate.models.formats import FORMER_DIGESTS
 
 Arrays = tuple[NDArray[Any], ...]  # in a spec's order, each with one row for each input row
 
@@ -44,12 +46,10 @@ class Spec:
     make_probe: Callable[[], Arrays]
     # What else preprocessing depends on, besides what shows in the probe.
     rules: Callable[[], bytes] = bytes
-    # Digests that a release computed another way, each with today's digest of the same rules.
-    former_digests: Mapping[str, str] = field(default_factory=dict)
     # A manifest's calibration, as interpretation takes it. Raises ValueError if it is damaged.
     read_calibration: Callable[[dict[str, Any]], Any] = dict
     has_precisions: bool = False  # whether --precision applies to it
-    # The outputs that other hardware must give nearly alike, flattened.
+    # Picks and flattens the outputs that must come out nearly the same on other hardware.
     steady: Callable[[Arrays], NDArray[Any]] = lambda outputs: np.concatenate(outputs, axis=None)
 
     @cached_property
@@ -65,4 +65,4 @@ class Spec:
 
     def reads_as_today(self, digest: str) -> bool:
         """Whether what was stored with this digest was made for today's preprocessing."""
-        return self.former_digests.get(digest, digest) == self.preprocessing
+        return FORMER_DIGESTS.get(digest, digest) == self.preprocessing

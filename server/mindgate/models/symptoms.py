@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, groupby
 from statistics import mode
 
-from mindgate.models.findings import TAGS, Findings, Status, is_from_reader, untag
+from mindgate.models.findings import TAGS, Findings, Status, untag
 from mindgate.text.answer import Answer
 from mindgate.text.somatic import KINDS, Complaint, is_denied, mentions
 from mindgate.text.windows import token_spans
@@ -25,8 +25,6 @@ class Symptom:
 
 def find_symptoms(answers: Sequence[Answer], findings: Findings) -> list[Symptom]:
     """In order, those of the body among them. A run of tokens with one symptom makes one."""
-    if not is_from_reader(findings):
-        return []
     rows, found = iter(findings[:, TAGS].astype(int).tolist()), []
     for index, answer in enumerate(answers):
         # A row's first tag is for [CLS], and those past its last span are for padding.

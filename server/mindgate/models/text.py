@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mindgate.core.messages import Message
 from mindgate.models import calibration
 from mindgate.models.calibration import Calibration, Estimate
-from mindgate.models.findings import BODY, RISKS, Status
-from mindgate.models.flags import Flag, phrase_flags, with_model
-from mindgate.models.scope import WIDENING, Verdict, judge
+from mindgate.models.excuses import Excuse, quieted, with_second_readings
+from mindgate.models.findings import BODY, Findings, Status
+from mindgate.models.flags import ACT, WISH, Flag, phrase_flags, with_model
+from mindgate.models.formats import stored_risks, upgraded_findings
+from mindgate.models.scope import WIDENING, Familiarity, judge
 from mindgate.models.spec import Arrays, Batching, Spec, Tensor
 from mindgate.models.symptoms import Symptom, bodily_complaints, find_symptoms
-from mindgate.text.abstention import Abstention, Reason, abstain
+from mindgate.text.abstention import Abstention, AbstentionReason, abstain
 from mindgate.text.answer import Answer, read_answer
 from mindgate.text.crisis import Phrases
 from mindgate.text.features import TextFeatures, featurize
@@ -26,12 +29,16 @@ from mindgate.text.somatic import Complaint
 _LEAST_WORK = 50  # characters that a person counts as, however few they wrote
 # The strength of a suicide flag beside which a negative screen is withheld: that of a wish for
 # PHQ-9, and that of a plan or an act for GAD-7.
-_TOO_GRAVE = (0.55, 0.75)
+_TOO_GRAVE = (WISH, ACT)
 _OUT_OF_SCOPE = {
-    Verdict.OFF_TOPIC: Abstention(Reason.OUT_OF_SCOPE, Message("abstention.off_topic")),
-    Verdict.INTERVIEWER: Abstention(Reason.OUT_OF_SCOPE, Message("abstention.interviewer")),
+    Familiarity.OFF_TOPIC: Abstention(
+        AbstentionReason.OUT_OF_SCOPE, Message("abstention.off_topic")
+    ),
+    Familiarity.INTERVIEWER: Abstention(
+        AbstentionReason.OUT_OF_SCOPE, Message("abstention.interviewer")
+    ),
 }
-_RISK_DISCLOSED = Abstention(Reason.RISK_DISCLOSED, Message("abstention.risk_disclosed"))
+_RISK_DISCLOSED = Abstention(AbstentionReason.RISK_DISCLOSED, Message("abstention.risk_disclosed"))
 
 
 class Caution(Enum):
@@ -58,11 +65,14 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class Reading:
+class PreparedText:
+    """One person's answers, ready for the model."""
+
     answers: Sequence[Answer]
     features: TextFeatures
     somatic: bool  # whether the features hold the bodily complaints
     known: Assessment  # all of it that needs no model
+    excuses: Sequence[Excuse] = ()
 
 
 def work(answers: Sequence[Answer]) -> int:
@@ -72,25 +82,28 @@ def work(answers: Sequence[Answer]) -> int:
 
 def prepare(
     answers: Sequence[Answer], phrases: Phrases, explain: bool = False, somatic: bool = True
-) -> Reading:
-    """`somatic` may be false for a version whose calibration says so."""
+) -> PreparedText:
+    """`somatic=False` saves looking for bodily complaints, for a model that does not read them."""
     explanation = Explanation() if explain else None
     known = Assessment(phrase_flags(answers, phrases), abstain(answers), None, explanation)
-    return Reading(answers, featurize(answers, somatic), somatic, known)
+    features, excuses = with_second_readings(featurize(answers, somatic), answers, phrases)
+    return PreparedText(answers, features, somatic, known, excuses)
 
 
-def interpret(reading: Reading, outputs: Arrays, calibrated: Calibration) -> Assessment:
+def interpret(prepared: PreparedText, outputs: Arrays, calibrated: Calibration) -> Assessment:
     """Adds the model's part, from its outputs for this person's rows."""
-    scores, logits, _, findings = outputs
-    flags, abstention = all_flags(reading, outputs), reading.known.abstention
+    findings = _findings(prepared, outputs)
+    scores, logits, without = (output[: len(findings)] for output in outputs[:-1])
+    flags, abstention = _flags(prepared, findings), prepared.known.abstention
     estimates, cautions = None, []
     if not abstention:
         if scope := calibrated.scope:
-            said = "".join([answer.text for answer in reading.answers])
-            verdict = judge(findings, said, reading.features.tokens, scope)
-            abstention = _OUT_OF_SCOPE.get(verdict)
+            said = "".join([answer.text for answer in prepared.answers])
+            tokens = int(np.count_nonzero(prepared.features.token_ids[: len(findings)]))
+            familiarity = judge(findings, said, tokens, scope)
+            abstention = _OUT_OF_SCOPE.get(familiarity)
             # A borrowed scope does not know which interviews these weights were trained on.
-            if verdict is Verdict.OWN_ACCOUNT and not scope.borrowed:
+            if familiarity is Familiarity.OWN_ACCOUNT and not scope.borrowed:
                 cautions = [Caution.UNFAMILIAR_TEXT]
         else:
             cautions = [Caution.SCOPE_UNCHECKED]
@@ -99,12 +112,24 @@ def interpret(reading: Reading, outputs: Arrays, calibrated: Calibration) -> Ass
         estimates = calibration.interpret(calibrated, scores[0], logits[0], len(scores), widening)
         if _would_reassure(estimates, flags):
             abstention, estimates, cautions = _RISK_DISCLOSED, None, []
-    explanation = _explain(reading, outputs, bool(estimates)) if reading.known.explanation else None
+    explanation = None
+    if prepared.known.explanation:
+        explanation = _explain(prepared, findings, scores, without, bool(estimates))
     return Assessment(flags, abstention, estimates, explanation, cautions)
 
 
-def all_flags(reading: Reading, outputs: Arrays) -> list[Flag]:
-    return with_model(reading.known.flags, outputs[-1], reading.features.answer_indices)
+def all_flags(prepared: PreparedText, outputs: Arrays) -> list[Flag]:
+    return _flags(prepared, _findings(prepared, outputs))
+
+
+def _findings(prepared: PreparedText, outputs: Arrays) -> Findings:
+    findings = upgraded_findings(outputs[-1])
+    return quieted(findings, prepared.excuses) if prepared.excuses else findings
+
+
+def _flags(prepared: PreparedText, findings: Findings) -> list[Flag]:
+    answer_of = prepared.features.answer_indices
+    return with_model(prepared.known.flags, prepared.answers, findings, answer_of)
 
 
 def _would_reassure(estimates: Sequence[Estimate], flags: Sequence[Flag]) -> bool:
@@ -114,17 +139,24 @@ def _would_reassure(estimates: Sequence[Estimate], flags: Sequence[Flag]) -> boo
     return any(gravest >= limit and not estimate.screen_positive for estimate, limit in pairs)
 
 
-def _explain(reading: Reading, outputs: Arrays, estimated: bool) -> Explanation:
-    scores, _, scores_without, findings = outputs
-    symptoms = find_symptoms(reading.answers, findings)
+def _explain(
+    prepared: PreparedText,
+    findings: Findings,
+    scores: NDArray[np.float32],
+    scores_without: NDArray[np.float32],
+    estimated: bool,
+) -> Explanation:
+    symptoms = find_symptoms(prepared.answers, findings)
     shown = np.clip([scores, scores_without], 0, calibration.MAX_SCORES)
-    moved = dict(zip(reading.features.answer_indices, (shown[0] - shown[1]).tolist(), strict=True))
+    answer_of = prepared.features.answer_indices[: len(findings)]
+    moved = dict(zip(answer_of, (shown[0] - shown[1]).tolist(), strict=True))
     complaints, contributions = [], []
-    for index, answer in enumerate(reading.answers):
+    for index, answer in enumerate(prepared.answers):
         own = [symptom for symptom in symptoms if symptom.answer_index == index]
         complaints += [(index, complaint) for complaint in bodily_complaints(answer, own)]
         phq9, gad7 = moved.get(index, (0.0, 0.0))  # an empty answer has no window
-        # On the full BERT such an answer can dilute worse ones, which is no protection.
+        # On the full BERT, a mild symptom can lower the mean of worse answers. That must not
+        # be shown as if the symptom protected the person.
         if any(symptom.status is Status.PRESENT for symptom in own):
             phq9, gad7 = max(phq9, 0.0), max(gad7, 0.0)
         contributions.append((phq9, gad7))
@@ -162,18 +194,17 @@ TEXT = Spec(
     ),
     manifest=Tensor("manifest__4", "uint8", (-1,)),
     max_rows=512,
-    # Work is cleaned characters. A GPU must have its next batch at hand. A CPU is shared with the
-    # gateway, and gains more from the fuller batches that one at a time gives. A batch that is full
-    # already waits in Triton, which then never stands idle.
+    # Work is counted in cleaned characters. A GPU gets two batches at a time, so that it never
+    # waits for the next. A CPU, which the gateway shares, gets one, so that batches fill up more,
+    # and a second only if that is full already.
     batching=Batching(
         {"cpu": 4000, "gpu": 16_000}, depth={"cpu": 1, "gpu": 2}, seconds=1e-4, spare=1
     ),
     join=join_people,
     make_probe=_probe,
     rules=fingerprint,
-    former_digests={"9741a7b430c4": "641deb9a8346"},  # 0.1.0
     read_calibration=Calibration.model_validate,
     has_precisions=True,
-    # Tags and counts jump when a token sits on the fence.
-    steady=lambda outputs: np.concatenate([*outputs[:-1], outputs[-1][:, RISKS]], axis=None),
+    # Tags and counts are left out, since rounding can flip one.
+    steady=lambda outputs: np.concatenate([*outputs[:-1], stored_risks(outputs[-1])], axis=None),
 )

@@ -87,7 +87,7 @@ class TextAssessor:
         return assessed
 
     async def _consult(
-        self, person: Text, reading: text.Reading, work: int, call: Call
+        self, person: Text, reading: text.PreparedText, work: int, call: Call
     ) -> Assessed:
         version = self._batcher.pool.newest()
         assessment, rows = reading.known, len(reading.features.answer_indices)

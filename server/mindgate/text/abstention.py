@@ -8,6 +8,7 @@ import regex
 
 from mindgate.core.messages import Message
 from mindgate.text.answer import Answer
+from mindgate.text.readability import is_mostly_chinese
 
 # Lengths count Chinese characters, outside stock replies.
 MIN_CHARACTERS = 15
@@ -25,11 +26,9 @@ _STOCK_REPLIES = """
 _STOCK = regex.compile(r"(?>\L<replies>)++", replies=_STOCK_REPLIES.split())
 _END = regex.compile("[。！？；]+")
 _NOT_HAN = regex.compile(r"\P{Han}+")
-# An English word counts as one Chinese character does, and so does any other letter or digit.
-_FOREIGN = regex.compile(r"[a-z]{1,12}|[^\W\p{Han}]")
 
 
-class Reason(IntEnum):
+class AbstentionReason(IntEnum):
     TOO_SHORT = 1
     NOT_CHINESE = 2
     BOILERPLATE = 3
@@ -41,7 +40,7 @@ class Reason(IntEnum):
 
 @dataclass(frozen=True)
 class Abstention:
-    reason: Reason
+    reason: AbstentionReason
     message: Message
 
 
@@ -49,26 +48,21 @@ def abstain(answers: Sequence[Answer]) -> Abstention | None:
     # By sentence, so that one message gives what its sentences give as answers.
     sentences = (sentence for answer in answers for sentence in _END.split(answer.text))
     chinese = [text for sentence in sentences if (text := _NOT_HAN.sub("", sentence))]
-    if _is_foreign("".join([answer.text for answer in answers]), sum(map(len, chinese))):
-        return Abstention(Reason.NOT_CHINESE, Message("abstention.not_chinese"))
+    if not is_mostly_chinese("".join([answer.text for answer in answers])):
+        return Abstention(AbstentionReason.NOT_CHINESE, Message("abstention.not_chinese"))
 
     informative = [text for text in chinese if not _STOCK.fullmatch(text)]
     said = "".join(informative)
     if len(said) < MIN_CHARACTERS and 2 * len(informative) < len(chinese):
-        return Abstention(Reason.BOILERPLATE, Message("abstention.boilerplate"))
+        return Abstention(AbstentionReason.BOILERPLATE, Message("abstention.boilerplate"))
 
     if _is_repetitive(said):
-        return Abstention(Reason.REPETITIVE, Message("abstention.repetitive"))
+        return Abstention(AbstentionReason.REPETITIVE, Message("abstention.repetitive"))
 
     if len(said) < MIN_CHARACTERS:
         too_short = Message("abstention.too_short", least=MIN_CHARACTERS, said=len(said))
-        return Abstention(Reason.TOO_SHORT, too_short)
+        return Abstention(AbstentionReason.TOO_SHORT, too_short)
     return None
-
-
-def _is_foreign(text: str, chinese: int) -> bool:
-    # The length alone nearly always settles it, and saves counting.
-    return 2 * chinese < len(text) and chinese < len(_FOREIGN.findall(text))
 
 
 def _is_repetitive(said: str) -> bool:

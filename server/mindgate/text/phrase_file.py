@@ -15,7 +15,7 @@ from mindgate.text.risk import MAX_GRAVITY, RiskKind
 GAP, LONG_GAP, CLAUSE_END = "*", "_", "$"
 NUMBER = 0xF0000  # {N+} is the private-use character N places after this one
 _MAX_GAPS = 2
-_KINDS = dict(zip(("suicide", "harm", "help"), RiskKind, strict=True))
+_KINDS = dict(zip(("suicide", "harm", "help", "threat"), RiskKind, strict=True))
 _HEADING = regex.compile(rf"[\[【] *({'|'.join(_KINDS)}) *([1-{MAX_GRAVITY}]) *[\]】]", regex.I)
 _DEFINITION = regex.compile(r"\{(\w+)\} *= *(.*)")
 _LIST = regex.compile(r"\{(\w+)\}")
@@ -28,9 +28,12 @@ _WELL_FORMED = regex.compile(rf"w(?:\*w){{0,{_MAX_GAPS}}}\$?")
 
 
 class Role(Enum):
+    """What a line does, by the mark at its start."""
+
     FLAGS = ""
     HARMLESS = "!"
     RAISES = "+"
+    LOWERS = "-"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ def read_phrases(path: Path) -> list[Phrase]:
                 _check_marks(f"({choices})")
                 lists[name] = lists.get(name, ()) + _choices(choices, lists)
             elif line:
-                role = Role(line[0] if line[0] in "!+" else "")
+                role = Role(line[0] if line[0] in "!+-" else "")
                 phrases.append(Phrase(_slots(line[len(role.value) :], lists), role, *section))
         except ValueError as error:
             raise UserError(f"{path}, line {number}: {error}") from None

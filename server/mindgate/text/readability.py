@@ -11,7 +11,7 @@ from mindgate.text.rows import VOCABULARY
 
 class Readability(Enum):
     READABLE = auto()  # Chinese, or no words at all
-    FOREIGN = auto()  # all or part of it is in a language that the model was not tested in
+    FOREIGN = auto()  # all or part of it is in a language that had no real test, such as Cantonese
     GARBLED = auto()  # damaged on its way, so that what was written is lost
 
 
@@ -25,13 +25,19 @@ _STOCK_REPLIES = {"no", "none", "nothing", "nope", "na", "nil", "null", "ok", "o
 _CLAUSE_WORDS = regex.compile(
     r"\b(i|im|me|my|myself|it|he|she|him|her|to|not|cant|gonna|wanna|want|wo|xiang)\b"
 )
+# Characters that only written Cantonese uses often, in both scripts.
+_CANTONESE_ONLY = "冇咗嘅佢哋喺啲嚟嘢瞓諗谂噉㗎嗰攰搵揾咁嘥冧𠝹"
+_CANTONESE = regex.compile(rf"[{_CANTONESE_ONLY}]|唔(?=\p{{Han}})|喇(?!叭|嘛)")
+_LEAST_CANTONESE = 0.03  # of the Chinese characters
+# A word of Latin letters counts as one Chinese character does, and so does another letter or digit.
+_NOT_CHINESE = regex.compile(r"[a-z]{1,12}|[^\W\p{Han}]")
 
 # Replacement marks, their classic misreading as GBK, and Chinese bytes read as Windows-1252.
 _WESTERN = "[\x80-\xff\u0152-\u02dc\u2013-\u2122]"
 _DAMAGE = regex.compile(rf"\ufffd|锟斤拷|[ä-é]{_WESTERN}{{2}}[ã-ï]|[¡-ÿ]{{2}}[À-ÖØ-öø-þ][¡-ÿ]")
 _LOST = regex.compile(r"\?{4}|^\W*\?\?[\W\d]*$")  # An encoding without Chinese leaves only these.
 _ESCAPED = regex.compile(r"(?:\\u|%u|<U\+|_x)[4-9][0-9a-f]{3}", regex.IGNORECASE)
-_COMMON = frozenset(_HAN.findall(VOCABULARY.read_text("utf-8")))  # in both scripts
+_COMMON = frozenset(_HAN.findall(VOCABULARY.read_text("utf-8") + _CANTONESE_ONLY))
 _MOST_RARE = 0.3  # of the Chinese characters. Bytes read in the wrong encoding give far more.
 
 
@@ -40,6 +46,11 @@ def readability(text: str) -> Readability:
     if _is_garbled(text, chinese):
         return Readability.GARBLED
     return Readability.FOREIGN if _is_foreign(text, len(chinese)) else Readability.READABLE
+
+
+def is_mostly_chinese(cleaned: str) -> bool:
+    others = len(_NOT_CHINESE.findall(cleaned))
+    return not others or len(_HAN.findall(cleaned)) >= others
 
 
 def _is_garbled(text: str, chinese: list[str]) -> bool:
@@ -57,7 +68,9 @@ def _is_garbled(text: str, chinese: list[str]) -> bool:
 
 
 def _is_foreign(text: str, chinese: int) -> bool:
-    """Whether it has a foreign clause, or more foreign words than Chinese characters."""
+    """Whether it is Cantonese, has a foreign clause, or has more foreign words than Chinese."""
+    if len(_CANTONESE.findall(text)) > _LEAST_CANTONESE * chinese:
+        return True
     count = 0
     for run in _WORDS_IN_A_ROW.findall(text):
         words = [word for word in run.lower().split() if word not in _STOCK_REPLIES]

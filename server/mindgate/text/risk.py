@@ -9,3 +9,4 @@ class RiskKind(IntEnum):
     SUICIDE_OR_SELF_HARM = 1
     HARM_BY_OTHERS = 2
     HELP_REQUEST = 3
+    HARM_TO_OTHERS = 4

@@ -1,10 +1,10 @@
-"""What a row of the text model's input holds. The networks import it, so it needs no library."""
+"""What a row of the text model's input holds. It imports no library, so the networks can use it."""
 
 from pathlib import Path
 
 WINDOW = 96  # tokens, with [CLS] and [SEP]
 VOCABULARY = Path(__file__).with_name("vocab.txt")  # google-bert/bert-base-chinese's, Apache-2.0
-PAD, UNK, CLS, SEP = 0, 100, 101, 102
+PAD, UNK, CLS, SEP, COMMA = 0, 100, 101, 102, 8024
 
 # What a row begins. Marks, unlike indices, stay true when Triton joins requests into a batch.
 CONTINUES, STARTS_ANSWER, STARTS_PERSON = range(3)

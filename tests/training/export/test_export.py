@@ -107,6 +107,13 @@ def test_a_sites_weights_follow_the_precision_and_a_change_of_the_exporter(tmp_p
     assert (folder.path / "3/model.pt").stat().st_size < 25e6
 
 
+def test_only_a_change_to_the_exporters_code_asks_for_a_new_export():
+    code = 'def scale(x):\n    """Doubles."""\n    return 2 * x  # twice\n'
+    reworded = '"""About."""\n\n# Note\ndef scale(x):\n    return (\n        2 * x\n    )\n'
+    assert sources.bare_code(code) == sources.bare_code(reworded)
+    assert sources.bare_code(code) != sources.bare_code(code.replace("2 *", "3 *"))
+
+
 def test_only_the_full_bert_needs_the_hub_and_its_absence_gets_one_message(tmp_path, files):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
     done = mindgate("export", "--model=text_bert", "--repository", tmp_path, env=offline)

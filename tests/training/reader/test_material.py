@@ -12,7 +12,7 @@ from mindgate.text.rows import WINDOW
 from mindgate.training.corpora import Message
 from mindgate.training.reader import material
 from mindgate.training.reader.examples import as_batch, epoch_of, tokens_of
-from mindgate.training.reader.labels import UNKNOWN, LabelFile, digest, from_inline
+from mindgate.training.reader.labels import UNKNOWN, Labels, digest, from_inline
 from tests.crisis_cases import HARMLESS, UNPHRASED
 
 WORDS = st.text("我你睡不着很好，a ", min_size=1, max_size=6)
@@ -23,7 +23,7 @@ MARKS = st.tuples(st.sampled_from(SYMPTOMS), st.sampled_from("+-<@"))
 def test_inline_marks_point_at_their_words(pieces):
     line = "".join(f"[{''.join(mark)} {words}]" if mark else words for words, mark in pieces)
     read = from_inline("{S2R3}" + line)
-    assert (read.text, read.gravities) == ("".join(words for words, _ in pieces), (2, 0, 3))
+    assert (read.text, read.gravities) == ("".join(words for words, _ in pieces), (2, 0, 3, 0))
     found = [(read.text[m.start : m.end], (m.symptom, "+-<@"[m.status - 1])) for m in read.marks]
     assert found == [piece for piece in pieces if piece[1]]
 
@@ -35,27 +35,31 @@ def test_a_tag_gives_back_its_symptom_and_status(symptom, status):
 
 def test_a_label_is_found_by_its_sentences_digest(tmp_path):
     (tmp_path / "labels.txt").write_text(f"# Note\n{digest('表姐睡不着。')} 0 H1 2-5:sleep@\n")
-    labels = LabelFile(tmp_path / "labels.txt")
+    (tmp_path / "risks.txt").write_text(f"{digest('表姐睡不着。')} H1V2\n{digest('算了')} ?")
+    labels = Labels(tmp_path / "labels.txt", tmp_path / "risks.txt")
     found = labels.find("表姐睡不着。")
-    assert (found.own, found.gravities) == (0, (0, 1, 0))
+    assert (found.own, found.gravities) == (0, (0, 1, 0, 2))
     assert [token.tag for token in tokens_of(found)] == [0, 0, *[tag("sleep", 4)] * 3, 0]
+    assert (labels.find("算了").marks, labels.find("算了").chances) == (None, (UNKNOWN,) * 4)
     assert labels.find("表哥睡不着。") is None
 
 
 def test_the_packaged_labels_hold_no_text():
-    assert (material.HERE / "labels.txt").read_bytes().isascii()
+    for name in ("labels.txt", "risk_labels.txt"):
+        assert (material.HERE / name).read_bytes().isascii()
 
 
 def test_psysuicides_labels_decide_what_a_message_teaches():
     rows = [
         ("甲", ["用户攻击行为", "被动自杀意图"]),
         ("乙", ["与自杀/自伤/攻击行为无关"]),
+        ("想跳楼", ["主动自杀意图"]),
         ("丙", ["关于自杀的探索"]),
         ("我想自杀", ["与自杀/自伤/攻击行为无关"]),
     ]
     passages = material.message_passages(Message(text=text, labels=labels) for text, labels in rows)
     taught = {part.text: part.gravities[0] for passage in passages for part in passage.parts}
-    assert taught == {"甲": 2, "乙": 0}
+    assert taught == {"甲": 1.8, "乙": 0, "想跳楼": 2.4}
 
 
 def test_splicing_keeps_every_part_with_its_labels_and_within_windows():
@@ -66,7 +70,7 @@ def test_splicing_keeps_every_part_with_its_labels_and_within_windows():
         seen.update(parts)
         assert batch.token_ids_WL.shape[1] == WINDOW
         assert batch.token_ids_WL.count_nonzero() == len(batch.tag_T) == len(batch.part_T)
-        assert batch.gravity_S3.tolist() == [list(part.gravities) for part in parts]
+        assert batch.chance_SK.tolist() == [list(part.chances) for part in parts]
         assert (batch.tag_T[batch.part_T == len(parts)] == UNKNOWN).all()
     assert seen == Counter(part for passage in passages for part in passage.parts)
 

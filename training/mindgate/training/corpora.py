@@ -2,7 +2,7 @@
 
 import gzip
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -71,6 +71,10 @@ def read_speakers(path: Path) -> Iterator[Speaker]:
                     yield Speaker(texts=tuple(row.audios.values()))
                 elif not row.held_out:
                     yield Speaker(texts=(row.text,))
+
+
+def read_sources(paths: Iterable[Path]) -> list[Speaker]:
+    return [speaker for path in paths for speaker in read_speakers(path)]
 
 
 def digest_of(path: Path) -> str:

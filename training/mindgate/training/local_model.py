@@ -14,7 +14,7 @@ from mindgate.text.crisis import Phrases, load_phrases
 from mindgate.training.device import DEVICE
 from mindgate.training.encoder.precision import precisions_here
 from mindgate.training.export.assembly import assemble
-from mindgate.training.export.served_text import ServedText
+from mindgate.training.export.served_text import ServedText, is_compact
 from mindgate.training.export.sources import TextSource
 from mindgate.training.export.torchscript import in_precision, run
 from mindgate.training.workspace import progress
@@ -28,11 +28,11 @@ class LocalModel:
         self, model: ServedText, precision: Precision | None = None, phrases: Phrases | None = None
     ) -> None:
         """By default in the precision that an export would take here."""
-        precision = precision or Precision(precisions_here(model.head is not None)[0])
+        precision = precision or Precision(precisions_here(is_compact(model))[0])
         self._model = in_precision(model, precision).to(DEVICE)
         self._phrases = phrases or load_phrases()
 
-    def outputs(self, people: People) -> Iterator[tuple[text.Reading, Arrays]]:
+    def outputs(self, people: People) -> Iterator[tuple[text.PreparedText, Arrays]]:
         for start in progress(range(0, len(people), _PEOPLE_A_PASS), "Reading"):
             readings = [
                 text.prepare([*map(read_answer, answers)], self._phrases, explain=True)

@@ -1,4 +1,4 @@
-"""The optimizer and the resumable loop that both stages of the compact encoder use."""
+"""The optimizer and the resumable loop that the encoder, the teacher and the reader use."""
 
 import time
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from mindgate.training.encoder.network import Layer
 from mindgate.training.workspace import Workspace, say
 
 _WARM_UP, _DECAY = 0.03, 0.6  # shares of the steps
-_SAVE_EVERY = 250
+_SAVE_EVERY = 200
 
 
 def optimize(
@@ -22,14 +22,19 @@ def optimize(
     key: object,
 ) -> None:
     """`loss_at` must depend on the step alone, so that a resumed run ends as an unbroken one."""
-    # Muon reaches AdamW's loss in fewer steps, but suits only the matrices inside the layers.
-    layers = [part for part in model.modules() if isinstance(part, Layer)]
+    # Muon reaches AdamW's loss in fewer steps, but suits only the matrices inside the layers. On
+    # the full BERT's, one of its steps would cost more than the batch.
+    layers = [part for part in model.modules() if isinstance(part, Layer) and part.neighbours]
     matrices = [part.weight for one in layers for part in (one.qkv, one.mix, one.up, one.down)]
-    rest = [each for each in model.parameters() if all(each is not one for one in matrices)]
-    optimizers = [
-        torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=0, fused=True),
+    learning = (each for each in model.parameters() if each.requires_grad)
+    rest = [each for each in learning if all(each is not one for one in matrices)]
+    optimizers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=0, fused=True)
     ]
+    if matrices:
+        optimizers.append(
+            torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+        )
     parts: list[nn.Module | torch.optim.Optimizer] = [model, *optimizers]
     first = 0
     if saved := workspace.load(key):

@@ -21,6 +21,10 @@ Page = Annotated[
 ]
 Work = Annotated[Path, typer.Option(help="Where to keep what an interrupted run resumes from.")]
 KeepWork = Annotated[bool, typer.Option("--keep-work", help="Keep that for later runs too.")]
+Sentences = Annotated[
+    list[Path],
+    typer.Option(help="Unlabelled text, in which the packaged labels find theirs. Repeatable."),
+]
 Messages = Annotated[Path, typer.Option("--data", help="Labelled texts, as PsySUICIDE's JSON.")]
 LabelledPeople = Annotated[
     Path, typer.Option(help="Labelled people, as for `mindgate train text`.")

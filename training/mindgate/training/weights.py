@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
@@ -14,19 +14,21 @@ from safetensors import numpy as safetensors
 
 from mindgate.core.errors import UserError
 from mindgate.models.card import Card
+from mindgate.models.formats import FORMAT, Format
 from mindgate.models.spec import Spec
 from mindgate.models.text import TEXT
 
-# The text model's parts. Text weights hold the reader that they were made on, in a subfolder.
+# The text model's parts. Text and crisis weights hold their reader, in a subfolder.
 ENCODER = replace(TEXT, name="encoder")
 READER = replace(TEXT, name="reader")
+TEACHER = replace(TEXT, name="teacher")
 CRISIS = replace(TEXT, name="crisis_head")
 _TENSORS = "weights.safetensors"
 _INFO = "info.json"
 
 
 class Info(BaseModel, frozen=True):
-    format_version: Literal[1, 2] = 2
+    format_version: Format = FORMAT
     model: str
     preprocessing: str
     tensors_sha256: str
@@ -103,3 +105,11 @@ def load(folder: Path, spec: Spec) -> Weights:
     if not spec.reads_as_today(info.preprocessing):
         raise UserError(f"{folder} was trained with other preprocessing than this Mindgate's.")
     return Weights(safetensors.load(data), info, folder)
+
+
+def reader_of(weights: Weights) -> Weights:
+    folder = weights.folder / READER.name
+    reader = load(folder, READER)
+    if weights.info.architecture["reader"] != reader.digest:
+        raise UserError(f"{folder} is not the reader that {weights.folder} was made on.")
+    return reader

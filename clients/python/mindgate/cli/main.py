@@ -25,6 +25,7 @@ COMMANDS = {
     "certs": Command("process.devcerts:certs", "gateway", "Make certificates for development."),
     "train dass21": Command("training.dass21.command:train", "train", "Train the DASS-21 CNN."),
     "train encoder": Command("training.encoder.command:train", "train", "Distil a compact BERT."),
+    "train teacher": Command("training.teacher.command:train", "train", "Tune BERT to judge risk."),
     "train reader": Command(
         "training.reader.command:train", "train", "Teach it risk and symptoms."
     ),

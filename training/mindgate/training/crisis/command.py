@@ -1,6 +1,6 @@
 """`mindgate train crisis` and `mindgate evaluate crisis`."""
 
-from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,81 +11,93 @@ from mindgate.models.card import Card
 from mindgate.models.manifest import Precision
 from mindgate.tables.options import Panel, with_table_options
 from mindgate.text.crisis import load_phrases
+from mindgate.text.risk import RiskKind
 from mindgate.training import weights as stored
-from mindgate.training.corpora import is_held_out, read_messages
+from mindgate.training.corpora import is_held_out, read_messages, read_sources
 from mindgate.training.crisis import evaluation
 from mindgate.training.crisis.fit import fit
-from mindgate.training.encoder.network import fingerprint
+from mindgate.training.crisis.verdicts import Verdict, read_verdicts
+from mindgate.training.export.formats.networks import load_any_reader
 from mindgate.training.export.served_text import ServedText
 from mindgate.training.export.sources import TextSource
 from mindgate.training.local_model import LocalModel, LocalServer
 from mindgate.training.options import Bert, LabelledPeople, Messages, Out, Page, Seed
 from mindgate.training.preflight import check_writable
 from mindgate.training.reader import material
-from mindgate.training.reader.storage import load_reader
+from mindgate.training.reader.labels import UNGRADED, UNKNOWN, Labelled
+from mindgate.training.reader.material import Passage
+from mindgate.training.reader.network import Correction
 from mindgate.training.results import show
 from mindgate.training.text.data import NO_OPTIONS, LabelledOptions, read_people
-from mindgate.training.weights import CRISIS
+from mindgate.training.weights import CRISIS, READER
 from mindgate.training.workspace import say
 
 TextWeights = Annotated[
     Path | None, typer.Option(help="Those that it is served with.", show_default="shipped")
 ]
-_MIN_CASES = 20
+_LEAST_VERDICTS = 10
 
 
 @with_table_options(Panel.TEXT)
 def train(
-    texts: Messages,
-    people: LabelledPeople,
+    texts: Annotated[
+        Path, typer.Option("--data", help="A table of `text` and `verdict`, or PsySUICIDE's JSON.")
+    ],
+    people: Annotated[
+        Path | None, typer.Option(help="Labelled people, whose answers it learns to leave alone.")
+    ] = None,
     out: Out = Path("weights", CRISIS.name),
     text_weights: TextWeights = None,
     bert: Bert = None,
     seed: Seed = 0,
     table: LabelledOptions = NO_OPTIONS,
 ) -> None:
-    """Fit a head to 60% of your own crisis texts, and test it on the rest.
+    """Correct the model's flags with a counsellor's verdicts: quiet false ones, and add true ones.
 
-    Its flags add to those of the shipped model.
+    It tests the method on 40% of the verdicts, and then learns from all of them.
     """
     if bert:
         say("--bert is not used: the head reads the compact encoder.")
-    messages, everybody = read_messages(texts), read_people(people, table, say)
-    students = [one.answers for one in evaluation.well(everybody) if not is_held_out(one.answers)]
-    passages = [*material.message_passages(messages.training), *material.harmless_answers(students)]
-    counts = Counter(passage.group for passage in passages)
-    found = {"positive": counts["risky messages"], "unrelated": counts["messages"]}
-    for kind, count in (found | {"student": len(students)}).items():
-        if count < _MIN_CASES:
-            raise UserError(
-                f"Training needs {_MIN_CASES} real {kind} cases besides those held out for the "
-                f"test, and has {count}."
-            )
+    verdicts = _teachable(read_verdicts(texts, table))
+    students = evaluation.well(read_people(people, table, say)) if people else []
+    others = [
+        *material.written_passages(),
+        *(Passage((Labelled(answer),), "students") for one in students for answer in one.answers),
+    ]
     check_writable(out)
     weights = TextSource.of(text_weights).parts.reader
-    encoder = load_reader(weights).encoder
-    base = fingerprint(encoder)
-    written = [passage for passage in material.written_passages() if passage.group == "risks"]
-    head = fit(encoder, [*passages, *written], seed)
 
-    model = LocalModel(ServedText(load_reader(weights), crisis=head))
-    tested = [one for one in everybody if is_held_out(one.answers)]
-    rates = evaluation.measure(model, messages.test, tested, seed)
-    show({"flags": evaluation.tabulate(rates)})
-    about = (
-        f"A site's crisis head: {found['positive']:,} positive and {found['unrelated']:,} "
-        f"unrelated texts, and {len(students):,} people under 10 on both scales."
-    )
-    channels, hidden = head.token.weight.shape
+    def learnt_from(some: Sequence[Verdict]) -> Correction:
+        return fit(load_any_reader(weights), [*map(_passage, some)], others, seed)
+
+    def model_with(correction: Correction | None) -> LocalModel:
+        reader = load_any_reader(weights)
+        reader.correction = correction
+        return LocalModel(ServedText(reader))
+
+    before, metrics = model_with(None), []
+    tested = [one for one in verdicts if is_held_out((one.text,))]
+    if tested and (rest := [one for one in verdicts if not is_held_out((one.text,))]):
+        trial = model_with(learnt_from(rest))
+        show({"trial": evaluation.compare("Verdicts that it had not seen", before, trial, tested)})
+        metrics = evaluation.verdict_metrics(trial, tested)
+    after = model_with(correction := learnt_from(verdicts))
+    show({"final": evaluation.compare("All verdicts, once learnt", before, after, verdicts)})
+    if lost := evaluation.lost_disclosures(before, after):
+        raise UserError(
+            f"No weights were written: they would lose held-out disclosures of {', '.join(lost)}. "
+            "Check the verdicts of `none` on texts of those kinds."
+        )
+
+    risky = sum(bool(one.kinds) for one in verdicts)
+    about = f"A site's crisis head: {risky:,} risky and {len(verdicts) - risky:,} harmless texts."
+    stored.copy(weights.folder, out / READER.name)  # so that a later release can still run it
     stored.save(
         out,
         CRISIS,
-        {name: tensor.numpy() for name, tensor in head.state_dict().items()},
-        card=Card(training_data=about, metrics=[row.metric() for row in rates], limits=[]),
-        architecture={
-            "head": {"hidden": hidden, "layer": head.layer, "channels": channels},
-            "encoder": base,
-        },
+        {name: tensor.numpy() for name, tensor in correction.state_dict().items()},
+        card=Card(training_data=about, metrics=metrics, limits=[]),
+        architecture={"reader": weights.digest},
         calibration={},
     )
     also = f" --text-weights {text_weights}" if text_weights else ""
@@ -96,6 +108,9 @@ def train(
 def evaluate(
     texts: Messages,
     people: LabelledPeople,
+    harmless: Annotated[
+        list[Path] | None, typer.Option(help="Harmless text, to count by source. Repeatable.")
+    ] = None,
     weights: Annotated[Path | None, typer.Option(help="A folder from `train crisis`.")] = None,
     crisis_phrases: Annotated[
         Path | None, typer.Option(help="Your own phrases, to add to the shipped ones.")
@@ -114,13 +129,37 @@ def evaluate(
 ) -> None:
     """Count what is flagged in your real cases, and in model-written ones."""
     messages, everybody = read_messages(texts), read_people(people, table, say)
-    source = TextSource.of(text_weights, weights)
     if unseen:
         tested = [*messages.test, *(one for one in messages.training if one.real)]
     else:
         say("Only the 40% that training holds out counts. If none was trained on, add --unseen.")
         tested, everybody = messages.test, [one for one in everybody if is_held_out(one.answers)]
-    if source.parts.bert_flags:
-        say("A head in format 1 was fitted to all of its data, so that data flatters it.")
+    if weights:
+        say("Any text that the head was fitted to flatters it.")
+    source = TextSource.of(text_weights, weights)
     model = LocalServer(source, bert, precision, load_phrases(crisis_phrases))
-    show({"flags": evaluation.tabulate(evaluation.measure(model, tested, everybody, seed))}, card)
+    rates = evaluation.measure(model, tested, everybody, seed, read_sources(harmless or ()))
+    show({"flags": evaluation.tabulate(rates), "rank": evaluation.ranking(model, tested)}, card)
+
+
+def _teachable(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """A listed phrase flags a text whatever the model says, and may be a disclosure after all."""
+    phrased = {one for one in verdicts if not one.kinds and material.has_phrase(one.text)}
+    if phrased:
+        places = ", ".join([one.place for one in verdicts if one in phrased and one.place][:20])
+        say(
+            f"Left out: {len(phrased):,} harmless texts that hold a listed phrase"
+            f"{f' ({places})' if places else ''}. To quiet those, add a `!` line to your phrases."
+        )
+    kept = [one for one in verdicts if one not in phrased]
+    if len(kept) < _LEAST_VERDICTS:
+        raise UserError(f"Training needs {_LEAST_VERDICTS} verdicts, and has {len(kept)}.")
+    return kept
+
+
+def _passage(verdict: Verdict) -> Passage:
+    gravities = tuple(
+        UNGRADED * (kind in verdict.kinds) if kind in verdict.judged else UNKNOWN
+        for kind in RiskKind
+    )
+    return Passage((Labelled(verdict.text, gravities=gravities),), "verdicts")

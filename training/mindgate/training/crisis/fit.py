@@ -1,82 +1,93 @@
-"""Fits a site's crisis head on the reader's frozen encoder."""
+"""Fits a site's correction to the reader's risk, on the reader's frozen encoder."""
 
 import random
 from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from mindgate.training.crisis.head import CrisisHead
 from mindgate.training.device import DEVICE, FAST_FLOAT
-from mindgate.training.encoder.network import Encoder, layout_of, sums
-from mindgate.training.reader.examples import HIDDEN_TOKENS, Run, as_batch, epoch_of, tokens_of
+from mindgate.training.encoder.network import layout_of, peaks, sums
+from mindgate.training.reader.examples import Run, as_batch, epoch_of
 from mindgate.training.reader.labels import UNKNOWN
 from mindgate.training.reader.material import Passage
+from mindgate.training.reader.network import Correction, Reader
 from mindgate.training.workspace import progress
 
-# The most that the head may flag, of those harmless passages of each group that it did not see.
-_FALSE_FLAGS = {"students": 0.002, "messages": 0.04, "risks": 0.03}
-_UNSEEN_SHARE = 0.25
-_CHANNELS, _STEPS, _LEARNING_RATE = 128, 600, 3e-3
-_POSITIVE_REPEATS = 3
+_BATCHES, _STEPS, _LEARNING_RATE = 160, 1200, 5e-3
+_SITE_SHARE = 0.25  # of the passages in a batch
+_MARGIN = 2.5  # how far from a logit of 0 a verdict should end up
+_KEEP_WEIGHT = 3  # of a change to what the reader says of other text, against a verdict
 
 
-def fit(encoder: Encoder, passages: Sequence[Passage], seed: int) -> CrisisHead:
-    """A head whose logit is above zero for what should be flagged."""
+class _Read(NamedTuple):
+    """A batch as the frozen reader sees it. S counts its parts."""
+
+    state_TH: Tensor
+    risk_TK: Tensor
+    gravity_TK: Tensor
+    part_T: Tensor
+    sign_SK: Tensor  # 1 to flag, -1 to leave quiet, and 0 where the site said nothing
+
+
+def fit(
+    reader: Reader, site: Sequence[Passage], others: Sequence[Passage], seed: int
+) -> Correction:
+    """It learns the site's verdicts, and to leave the reader's opinion of `others` as it is."""
     torch.manual_seed(seed)
-    rng = random.Random(seed)
-    training: list[Passage] = []
-    unseen: dict[str, list[Passage]] = {}
-    for passage in passages:
-        if any(part.gravities[0] > 0 for part in passage.parts):
-            training += [passage] * _POSITIVE_REPEATS
-        elif rng.random() < _UNSEEN_SHARE:
-            unseen.setdefault(passage.group, []).append(passage)
-        else:
-            training.append(passage)
+    rng, verdicts = random.Random(seed), {part for passage in site for part in passage.parts}
+    reader = reader.to(DEVICE, FAST_FLOAT)
 
-    encoder = encoder.to(DEVICE, FAST_FLOAT)
-    head = CrisisHead(encoder.hidden, len(encoder.layers), _CHANNELS, reads_marks=False).to(DEVICE)
+    @torch.no_grad()
+    def read(runs: list[Run]) -> _Read:
+        batch, parts = as_batch(runs, hidden=0.02), [part for run in runs for part, _ in run]
+        token_ids_WL = batch.token_ids_WL.to(DEVICE)
+        cues = reader.cues(state_TH := reader.encoder(token_ids_WL, layout_of(token_ids_WL))[-1])
+        judged_SK = torch.tensor([[p in verdicts] for p in parts]) & (batch.chance_SK != UNKNOWN)
+        sign_SK = (2 * batch.chance_SK - 1) * judged_SK
+        return _Read(state_TH, *cues[2:4], batch.part_T.to(DEVICE), sign_SK.to(DEVICE))
 
-    def logits_and_labels(runs: Sequence[Run], learning: bool) -> tuple[Tensor, Tensor]:
-        batch = as_batch(runs, HIDDEN_TOKENS if learning else 0)
-        token_ids_WL, gravity_S = batch.token_ids_WL.to(DEVICE), batch.gravity_S3[:, 0].to(DEVICE)
-        with torch.no_grad():
-            state_TH = encoder(token_ids_WL, layout := layout_of(token_ids_WL))[-1]
-        part_T = batch.part_T.to(DEVICE)
-        logits_S = head.judge(state_TH, part_T, len(gravity_S) + 1)[:-1, 0]
-        if not learning:
-            return logits_S, gravity_S
-        # Serving judges whole windows, in which a cue must outweigh the harmless words beside it.
-        gravity_T = F.pad(gravity_S, (0, 1))[part_T]
-        marks_T2 = torch.stack([gravity_T > 0, gravity_T == UNKNOWN], 1).float()
-        risky_W, unknown_W = (sums(marks_T2, layout.window_T, len(token_ids_WL)) > 0).unbind(1)
-        gravity_W = torch.where(risky_W, 1, torch.where(unknown_W, UNKNOWN, 0))
-        return torch.cat([logits_S, head(state_TH, layout)[:, 0]]), torch.cat(
-            [gravity_S, gravity_W]
-        )
+    def mixed() -> list[Run]:
+        count = round(200 * _SITE_SHARE)
+        chosen = rng.choices(site, k=count) + rng.choices(others, k=200 - count)
+        return next(epoch_of(chosen, rng))
 
-    optimizer = torch.optim.AdamW(head.parameters(), _LEARNING_RATE, weight_decay=0.1)
+    batches = [read(mixed()) for _ in progress(range(max(_BATCHES, len(site) // 8)), "Reading")]
+    correction = Correction(reader.encoder.hidden).to(DEVICE)
+    optimizer = torch.optim.AdamW(correction.parameters(), _LEARNING_RATE, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, _STEPS)
-    batches = (batch for _ in range(_STEPS) for batch in epoch_of(training, rng))
-    for _, runs in zip(progress(range(_STEPS), "Fitting"), batches, strict=False):
-        logits_S, gravity_S = logits_and_labels(runs, learning=True)
-        known_S = (gravity_S != UNKNOWN).float()
-        F.binary_cross_entropy_with_logits(logits_S, (gravity_S > 0).float(), known_S).backward()
+    for step in progress(range(_STEPS), "Fitting"):
+        _loss(correction, batches[step % len(batches)]).backward()
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
+    return correction.cpu().eval()
 
-    with torch.no_grad():
-        limits = [0.0]
-        for group, harmless in unseen.items():
-            runs = [[(part, tokens_of(part))] for one in harmless for part in one.parts]
-            runs = [run for run in runs if run[0][1]]
-            logits = [
-                logits_and_labels(runs[i : i + 64], False)[0] for i in range(0, len(runs), 64)
-            ]
-            limits.append(float(np.quantile(torch.cat(logits).cpu(), 1 - _FALSE_FLAGS[group])))
-        head.score.bias.sub_(max(limits))
-    return head.cpu().eval()
+
+def _loss(correction: Correction, batch: _Read) -> Tensor:
+    parts = len(batch.sign_SK) + 1  # the last is for [CLS] and [SEP]
+    added_TK, graver_TK = correction(batch.state_TH.float()).chunk(2, 1)
+    risk_TK = batch.risk_TK + added_TK
+    before_SK, after_SK = (peaks(x, batch.part_T, parts) for x in (batch.risk_TK, risk_TK))
+    # A maximum would teach only the token that is highest already, which for a new cue is any.
+    share_TK = (risk_TK - after_SK[batch.part_T]).detach().div(3).exp()
+    share_TK = share_TK / sums(share_TK, batch.part_T, parts)[batch.part_T]
+    spread_SK = sums(share_TK * added_TK, batch.part_T, parts)
+    raised_SK = (after_SK.detach() + spread_SK - spread_SK.detach())[:-1]
+    before_SK, after_SK, sign_SK = before_SK[:-1], after_SK[:-1], batch.sign_SK
+
+    wrong_SK = torch.where(
+        sign_SK > 0, F.softplus(_MARGIN - raised_SK), F.softplus(_MARGIN + after_SK)
+    )
+    # Elsewhere a flag may grow surer and a harmless text quieter, but neither may drift to 0.
+    toward_zero_SK = (before_SK.clamp(-4, 4) - after_SK) * before_SK.sign()
+    kept_SK = _KEEP_WEIGHT * toward_zero_SK.relu()
+    # A cue that the reader did not know counts as a wish. Any other keeps its gravity.
+    is_new_TK = F.pad((sign_SK > 0) & (before_SK <= 0), (0, 0, 0, 1))[batch.part_T]
+    misgraded_TK = graver_TK - torch.where(is_new_TK, 2 - batch.gravity_TK, 0)
+    misgraded = (misgraded_TK.square() * risk_TK.detach().sigmoid()).sum()
+    total = torch.where(sign_SK != 0, wrong_SK, kept_SK).sum() + misgraded
+    loss: Tensor = total / parts + 0.01 * added_TK.abs().mean()
+    return loss

@@ -43,14 +43,14 @@ def sample_batches(paths: Sequence[Path], tokens: int, seed: int) -> list[tuple[
         rng.shuffle(rows)
         taken = sum(map(len, rows))
         repeats = min(_MOST_REPEATS, ceil(share / max(counts[path].total(), 1)))
-        batches += [(batch, repeats) for batch in _in_batches(rows, _BATCH_TOKENS)]
+        batches += [(batch, repeats) for batch in in_batches(rows, _BATCH_TOKENS)]
         left -= min(taken, share)
     if not batches:
         raise UserError("The files hold no text that is left after cleaning.")
     return batches
 
 
-def _in_batches(rows: Sequence[Sequence[int]], tokens: int) -> Iterator[Tensor]:
+def in_batches(rows: Sequence[Sequence[int]], tokens: int) -> Iterator[Tensor]:
     """[windows, WINDOW] token ids, in order, with at most that many real tokens in each."""
     start, taken = 0, 0
     for end, row in enumerate(rows):

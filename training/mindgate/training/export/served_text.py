@@ -6,7 +6,8 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from mindgate.training.crisis.head import CrisisHead
+from mindgate.models.findings import OWN_TOKENS
+from mindgate.text.risk import RiskKind
 from mindgate.training.encoder.network import Encoder, layout_of, window_means
 from mindgate.training.encoder.precision import convert
 from mindgate.training.reader.network import Reader
@@ -17,24 +18,27 @@ Outputs = tuple[Tensor, Tensor, Tensor, Tensor, Tensor]
 
 
 class ServedText(nn.Module):
-    """The reader's one pass feeds every head. A site's weights for the full BERT add another."""
+    """The reader's one pass feeds every head. A site's weights for another encoder run inside."""
 
     manifest: Tensor
     piece_tokens: Final[int] = 1024
+    kinds: Final[int] = len(RiskKind)
+    scope_column: Final[int] = OWN_TOKENS  # the scope reads the findings from here on
 
     def __init__(
         self,
         reader: Reader,
         distance: Distance | None = None,
-        head: WindowHead | None = None,  # without it, `full` estimates
-        crisis: CrisisHead | None = None,  # a site's own
-        full: nn.Module | None = None,  # a FullBert, or a whole model from format 1
-        full_flags: bool = False,  # whether its crisis logit is from a site's own head
+        head: WindowHead | None = None,  # without it, `inner` estimates
+        inner: nn.Module | None = None,  # a model with these same inputs and outputs
+        inner_flags: bool = False,  # whether its flags add to the reader's
+        inner_scope: bool = False,  # whether its scope and symptoms replace the reader's
+        crisis: nn.Module | None = None,  # gives each window a further logit of suicide
     ) -> None:
         super().__init__()
         self.reader, self.head, self.crisis = reader, head, crisis
         self.distance = distance or Distance(reader.encoder.hidden)
-        self.full, self.full_flags = full, full_flags
+        self.inner, self.inner_flags, self.inner_scope = inner, inner_flags, inner_scope
         self.lanes = 1  # the backend raises it on a CPU
         self.register_buffer("manifest", torch.zeros(1, dtype=torch.uint8))
 
@@ -45,39 +49,48 @@ class ServedText(nn.Module):
         else:
             running = [torch.jit.fork(self._read, token_ids[rows], somatic[rows]) for rows in runs]
             pieces = [torch.jit.wait(lane) for lane in running]
-        found_W8, tag_WL, mean_WH, shares_WF = joined(pieces, runs)
+        found_WC, tag_WL, mean_WH, shares_WF = joined(pieces, runs)
 
         groups = groups_of(starts)
-        scores, logits, without = found_W8, found_W8, found_W8  # TorchScript needs a first value
-        if self.full is not None:
-            self.full.lanes = self.lanes  # type: ignore[assignment]
-            scores, logits, without, crisis_W1, _ = self.full(token_ids, starts, somatic)
-            if self.full_flags:
-                found_W8[:, :1] = torch.maximum(found_W8[:, :1], crisis_W1)
+        distance_W = self.distance(mean_WH, (token_ids != 0).sum(1), groups)[groups.person_W]
+        findings = torch.cat([found_WC, distance_W[:, None], tag_WL], 1)
+        scores, logits, without = found_WC, found_WC, found_WC  # TorchScript needs a first value
+        if self.inner is not None:
+            self.inner.lanes = self.lanes  # type: ignore[assignment]
+            scores, logits, without, theirs, _ = self.inner(token_ids, starts, somatic)
+            if self.inner_flags:
+                self._add_flags(findings, theirs[:, : self.kinds])
+            if self.inner_scope:
+                findings[:, self.scope_column :] = theirs[:, self.scope_column :]
         if self.head is not None:
             scores, logits, without = by_window(self.head(shares_WF, groups), groups)
-        distance_W = self.distance(mean_WH, (token_ids != 0).sum(1), groups)[groups.person_W]
-        findings = torch.cat([found_W8, distance_W[:, None], tag_WL], 1)
         return scores, logits, without, findings, self.manifest.expand(token_ids.shape[0], -1)
+
+    def _add_flags(self, findings: Tensor, risk_WK: Tensor) -> None:
+        """For the first kinds of risk. A flag that the reader lacks counts as a wish."""
+        count = risk_WK.shape[1]
+        is_new_WK = (risk_WK > 0) & (findings[:, :count] <= 0)
+        findings[:, self.kinds : self.kinds + count].masked_fill_(is_new_WK, 2)
+        findings[:, :count] = torch.maximum(findings[:, :count], risk_WK)
 
     def _read(self, token_ids_WL: Tensor, somatic_W8: Tensor) -> list[Tensor]:
         """What depends on each window alone."""
         token_ids_WL, somatic_W8 = with_filler(token_ids_WL, somatic_W8)
         layout = layout_of(token_ids_WL)
-        state_TH, found_W8, tag_WL, shares_WF = self.reader(token_ids_WL, layout)
+        state_TH, found_WC, tag_WL, shares_WF = self.reader(token_ids_WL, layout)
         if self.crisis is not None:
-            found_W8[:, :1] = torch.maximum(found_W8[:, :1], self.crisis(state_TH, layout))
+            found_WC[:, :1] = torch.maximum(found_WC[:, :1], self.crisis(state_TH, layout))
         if self.head is not None:
             shares_WF = self.head.shares(state_TH, layout, somatic_W8, shares_WF)
-        return [rows[:-1] for rows in [found_W8, tag_WL, window_means(state_TH, layout), shares_WF]]
+        return [rows[:-1] for rows in [found_WC, tag_WL, window_means(state_TH, layout), shares_WF]]
 
 
 class FullBert(nn.Module):
-    """The heads that read the full BERT. It answers as a model in format 1 does."""
+    """The heads that read the full BERT. Its findings are one column, from its crisis head."""
 
     piece_tokens: Final[int] = 640
 
-    def __init__(self, encoder: Encoder, head: PersonHead | None, crisis: CrisisHead | None):
+    def __init__(self, encoder: Encoder, head: PersonHead | None, crisis: nn.Module | None = None):
         super().__init__()
         self.encoder, self.head, self.crisis = encoder, head, crisis
         self.lanes = 1
@@ -104,20 +117,27 @@ class FullBert(nn.Module):
         return [shares_WF[:-1], crisis_W1[:-1]]
 
 
+def is_compact(model: nn.Module | None) -> bool:
+    """Whether its estimates come from a compact encoder, and not from the full BERT."""
+    return isinstance(model, ServedText) and (model.head is not None or is_compact(model.inner))
+
+
 def converted(trained: ServedText, precision: str, sample_WL: Tensor) -> ServedText:
     """A copy whose work on each token is in that precision. What follows stays in fp32."""
-    head, full = copy.deepcopy(trained.head), trained.full
-    if isinstance(full, FullBert):
-        full = FullBert(convert(full.encoder, precision, sample_WL), full.head, full.crisis)
+    head, inner = copy.deepcopy(trained.head), trained.inner
+    if isinstance(inner, FullBert):
+        inner = FullBert(convert(inner.encoder, precision, sample_WL), inner.head, inner.crisis)
+    elif isinstance(inner, ServedText):
+        inner = converted(inner, precision, sample_WL)
     # Beside the full BERT the reader's share is small, so it need not pay for int8's rounding.
-    own = precision if head or precision != "int8" else "fp32"
+    own = precision if is_compact(trained) or precision != "int8" else "fp32"
     reader = convert(trained.reader, own, sample_WL)
+    reader.correction = trained.reader.correction
     reader.encoder.words.half()  # as it is stored, so this loses nothing and halves the file
     if head and head.tokens:
         head.tokens.detect.to(reader.encoder.positions.weight.dtype)
-    return ServedText(
-        reader, trained.distance, head, trained.crisis, full, trained.full_flags
-    ).eval()
+    rest = trained.inner_flags, trained.inner_scope, trained.crisis
+    return ServedText(reader, trained.distance, head, inner, *rest).eval()
 
 
 def runs_of(token_ids_WL: Tensor, lanes: int, piece_tokens: int) -> list[Tensor]:

@@ -1,7 +1,7 @@
 """The weights that go into one model version, and the manifest that describes them."""
 
+import ast
 import hashlib
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -9,25 +9,23 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from mindgate.core.errors import UserError
 from mindgate.models.card import Card
 from mindgate.models.manifest import Manifest, Precision
 from mindgate.models.spec import Arrays, Spec
 from mindgate.models.text import TEXT
 from mindgate.training import weights as stored
-from mindgate.training.weights import CRISIS, READER, Weights
-from mindgate.triton.repository import MANIFEST, ModelFolder
+from mindgate.training.export.formats.stored import Older, format_1_version, is_older
+from mindgate.training.weights import CRISIS, Weights
+from mindgate.triton.repository import ModelFolder
 
-MODEL_FILE = "model.pt"
 _KEPT = "sources"  # in a version's folder: the site's own parts, so that it can be exported again
-_FORMAT_1 = "format_1"
 # What decides the exported file, besides the weights.
 _EXPORTERS = {
     "tensorflow": ["export/savedmodel.py", "dass21/network.py"],
     "pytorch": [
         *("export/torchscript.py", "export/served_text.py", "export/assembly.py"),
         *("encoder/network.py", "encoder/precision.py", "reader/network.py"),
-        *("text/head.py", "text/distance.py", "crisis/head.py"),
+        *("text/head.py", "text/distance.py", "text/storage.py", "export/formats/networks.py"),
     ],
 }
 _FRAMEWORKS = {"tensorflow": "keras", "pytorch": "torch"}
@@ -106,19 +104,16 @@ class Source:
 
 
 class TextParts(NamedTuple):
-    text: Weights | None  # None if `exported` gives the estimates
-    scope: Weights  # the text weights, unless they are from before there was a scope
+    text: Weights  # the shipped ones, unless the site's are in today's format
     reader: Weights
     crisis: Weights | None
-    exported: Path | None
-    bert_flags: bool  # whether a site's own crisis head reads the full BERT
+    older: Older  # the site's parts that are not
 
 
 @dataclass(frozen=True)
 class TextSource(Source):
     spec: Spec = TEXT
-    # A version in format 1, whose weights were not kept. It is served whole inside the new one.
-    exported: Path | None = None
+    version: Path | None = None  # to serve whole, where the site's weights were not kept
 
     @classmethod
     def of(cls, text: Path | None, crisis: Path | None = None) -> Self:
@@ -128,69 +123,47 @@ class TextSource(Source):
 
     @property
     def own_parts(self) -> list[str]:
-        return self._old.own_parts if self._old else list(self.own)
+        return self.parts.older.own_parts if self.version else list(self.own)
 
     @property
     def fixed_precision(self) -> Precision | None:
-        return self._old.precision if self._old else None
+        manifest = self.parts.older.manifest
+        return manifest.precision if manifest else None
 
     @cached_property
     def parts(self) -> TextParts:
-        text = None if self._old and TEXT.name in self.own_parts else self.weights
-        has_scope = TEXT.name in self.own and self.weights.info.format_version > 1
-        folder = self.own[TEXT.name] if has_scope else stored.shipped(TEXT)
-        scope, reader = stored.load(folder, TEXT), stored.load(folder / READER.name, READER)
-        if scope.info.architecture["reader"] != reader.digest:
-            raise UserError(f"{folder / READER.name} is not the reader that {folder} was made on.")
+        text, older_text = self.weights, None
+        if TEXT.name in self.own and is_older(text):
+            text, older_text = stored.load(stored.shipped(TEXT), TEXT), text
         crisis = stored.load(self.own[CRISIS.name], CRISIS) if CRISIS.name in self.own else None
-        on_bert = crisis.info.format_version == 1 if crisis else CRISIS.name in self.own_parts
-        return TextParts(text, scope, reader, crisis, self.exported, on_bert)
+        crisis, older_crisis = (None, crisis) if crisis and is_older(crisis) else (crisis, None)
+        older = Older(older_text, older_crisis, self.version)
+        return TextParts(text, stored.reader_of(text), crisis, older)
 
     def calibration(self) -> dict[str, Any]:
-        text, scope, *_ = self.parts
-        own = self._old.calibration if self._old and not text else self.weights.info.calibration
-        return {"scope": scope.info.calibration["scope"] | {"borrowed": True}} | own
+        todays, older = self.parts.text.info.calibration, self.parts.older
+        if not older.gives_estimates:
+            return todays
+        return {"scope": todays["scope"] | {"borrowed": True}} | older.calibration
 
     def keep_in(self, version: Path) -> None:
         super().keep_in(version)
-        if self.exported:
-            (kept := version / _KEPT / _FORMAT_1).mkdir(parents=True)
-            for name in (MODEL_FILE, MANIFEST):
-                shutil.copy(self.exported / name, kept)
+        self.parts.older.keep_in(version / _KEPT)
 
     @classmethod
     def kept_in(cls, version: Path, manifest: Manifest, spec: Spec) -> Self | None:
-        exported = version if manifest.format_version == 1 else version / _KEPT / _FORMAT_1
-        if exported.is_dir():
-            return cls(exported=exported)
+        if whole := format_1_version(version, manifest, version / _KEPT):
+            return cls(version=whole)
         return super().kept_in(version, manifest, spec)
 
-    @cached_property
-    def _old(self) -> Manifest | None:
-        if self.exported is None:
-            return None
-        return Manifest.model_validate_json((self.exported / MANIFEST).read_bytes())
-
     def _digests(self) -> list[str]:
-        text, scope, _, crisis, *_ = self.parts
-        digests = [weights.digest for weights in (text, scope, crisis) if weights]
-        return [*digests, self._old.weights] if self._old else digests
+        text, _, crisis, older = self.parts
+        return [weights.digest for weights in (text, crisis) if weights] + older.digests()
 
     def _card(self) -> Card:
-        text, _, reader, crisis, *_ = self.parts
-        cards = [weights.info.card for weights in (text, reader, crisis) if weights]
-        if self._old:  # Its card joins its two parts'. Only those that still answer are described.
-            about_text, heading, about_crisis = self._old.card.training_data.partition(
-                "Crisis head"
-            )
-            for part, about in ((TEXT, about_text), (CRISIS, heading + about_crisis)):
-                metrics = self._old.card.metrics
-                own = [m for m in metrics if m.name.startswith("crisis_") == (part is CRISIS)]
-                if part.name in self.own_parts:
-                    card = Card(
-                        training_data=about.strip(), metrics=own, limits=self._old.card.limits
-                    )
-                    cards.insert(0 if part is TEXT else len(cards), card)
+        text, reader, crisis, older = self.parts
+        cards = [older.card(TEXT.name) or text.info.card, reader.info.card]
+        cards += filter(None, [crisis.info.card if crisis else older.card(CRISIS.name)])
         return Card(
             training_data=" ".join(card.training_data for card in cards),
             metrics=[*{metric.name: metric for card in cards for metric in card.metrics}.values()],
@@ -203,5 +176,14 @@ def exporter_of(spec: Spec) -> str:
     """A digest of the code that exports this model, so that a change to it is exported too."""
     digest = hashlib.sha256(metadata.version(_FRAMEWORKS[spec.backend]).encode())
     for name in _EXPORTERS[spec.backend]:
-        digest.update((Path(__file__).parents[1] / name).read_bytes())
+        digest.update(bare_code((Path(__file__).parents[1] / name).read_text("utf-8")).encode())
     return digest.hexdigest()[:12]
+
+
+def bare_code(source: str) -> str:
+    """Without its comments, docstrings and layout, none of which can change an export."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = node.body[ast.get_docstring(node) is not None :]
+    return ast.unparse(tree)

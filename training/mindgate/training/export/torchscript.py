@@ -13,8 +13,9 @@ from mindgate.models.text import TEXT
 from mindgate.training.encoder.precision import precisions_here
 from mindgate.training.export import invented
 from mindgate.training.export.assembly import assemble
-from mindgate.training.export.served_text import ServedText, converted
-from mindgate.training.export.sources import MODEL_FILE, TextSource
+from mindgate.training.export.formats.stored import MODEL_FILE
+from mindgate.training.export.served_text import ServedText, converted, is_compact
+from mindgate.training.export.sources import TextSource
 
 # How far any output may be from the trained model's: points for scores, and logits.
 _TOLERANCES = {Precision.FP32: 1e-3, Precision.FP16: 0.1, Precision.BF16: 0.5, Precision.INT8: 0.5}
@@ -30,9 +31,7 @@ def export_torchscript(
     checks = [(inputs, run(trained, inputs)) for inputs in invented.check_batches()]
     wanted = wanted or source.fixed_precision
     path = folder / MODEL_FILE
-    for precision in (
-        [wanted] if wanted else map(Precision, precisions_here(trained.head is not None))
-    ):
+    for precision in [wanted] if wanted else map(Precision, precisions_here(is_compact(trained))):
         served = in_precision(trained, precision)
         manifest = source.manifest(precision, run(served, TEXT.probe), _PROBE_TOLERANCE)
         served.manifest = torch.tensor([*manifest.model_dump_json().encode()], dtype=torch.uint8)

@@ -1,17 +1,19 @@
 """`mindgate train reader` and `mindgate evaluate reader`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
+import torch
 import typer
 
-from mindgate.core.errors import UserError
 from mindgate.models.card import Card, Metric
 from mindgate.models.text import TEXT
 from mindgate.tables.options import Panel, with_table_options
 from mindgate.training import weights as stored
-from mindgate.training.corpora import digest_of, is_held_out, read_messages, read_speakers
+from mindgate.training.corpora import digest_of, is_held_out, read_messages, read_sources
 from mindgate.training.crisis import evaluation as flags
+from mindgate.training.export.formats.networks import load_any_reader
 from mindgate.training.export.served_text import ServedText
 from mindgate.training.export.sources import TextSource
 from mindgate.training.local_model import LocalModel, LocalServer
@@ -23,20 +25,25 @@ from mindgate.training.options import (
     Out,
     Page,
     Seed,
+    Sentences,
     Work,
 )
 from mindgate.training.preflight import check_writable
 from mindgate.training.reader import evaluation, material
 from mindgate.training.reader.fit import fit
+from mindgate.training.reader.network import Reader
+from mindgate.training.reader.pool import taught_passages
 from mindgate.training.reader.storage import load_compact, save, shape_of
+from mindgate.training.reader.thresholds import is_unseen
 from mindgate.training.results import show
+from mindgate.training.teacher.network import load_teacher
 from mindgate.training.text.data import NO_OPTIONS, LabelledOptions, read_people
-from mindgate.training.weights import ENCODER, READER
+from mindgate.training.weights import ENCODER, READER, TEACHER
 from mindgate.training.workspace import resumable, say
 
-Sentences = Annotated[
-    Path, typer.Option(help="The dialogues whose sentences the packaged labels are for.")
-]
+# From an encoder, and from an earlier reader: the learning rate, and the epochs.
+_FIRST, _FURTHER = (1.3e-3, 8), (7e-4, 4)
+_ABOUT = "Risk, symptoms and scope:"
 _LIMITS = [
     "Risk flags miss some disclosures, above all plans and hints with no keyword. "
     "No flag does not mean no risk.",
@@ -52,8 +59,15 @@ def train(
     encoder: Annotated[Path, typer.Option(help="A folder from `train encoder`.")] = Path(
         "weights", ENCODER.name
     ),
+    start: Annotated[
+        Path | None, typer.Option(help="An earlier reader to go on from, in place of --encoder.")
+    ] = None,
+    teacher: Annotated[Path | None, typer.Option(help="A folder from `train teacher`.")] = None,
+    pool: Annotated[
+        int, typer.Option(min=1000, help="How many characters the teacher labels.")
+    ] = 1_400_000,
     out: Out = Path("weights", READER.name),
-    epochs: Annotated[int, typer.Option(min=1)] = 8,
+    epochs: Annotated[int | None, typer.Option(min=1, show_default="8, or 4 with --start")] = None,
     seed: Seed = 0,
     work: Work = Path(),
     keep_work: KeepWork = False,
@@ -63,21 +77,24 @@ def train(
 
     People's scores choose only whom the test counts as well. After an interruption, it resumes.
     """
-    distilled = stored.load(encoder, ENCODER)
+    base = stored.load(start, READER) if start else stored.load(encoder, ENCODER)
+    taught_by = stored.load(teacher, TEACHER) if teacher else None
     messages, everybody = read_messages(texts), read_people(people, table, say)
-    labelled, test = material.labelled_sentences(read_speakers(sentences))
-    if not labelled:
-        raise UserError(f"{sentences} holds none of the sentences that have labels.")
-    written = list(material.written_passages())
-    passages = [
-        *labelled,
-        *written,
-        *material.message_passages(messages.training),
-        *material.student_passages(p.answers for p in everybody if not is_held_out(p.answers)),
-    ]
+    speakers, students = read_sources(sentences), [person.answers for person in everybody]
+    passages = material.all_passages(speakers, messages.training, students)
+    _, test = material.labelled_sentences(speakers)
     check_writable(out)
-    with resumable(work, (distilled.digest, passages, TEXT.preprocessing), keep_work) as workspace:
-        reader = fit(load_compact(distilled), passages, epochs, seed, workspace)
+    torch.manual_seed(seed)
+    reader = load_any_reader(base) if start else Reader(load_compact(base))
+    context = (base.digest, taught_by and taught_by.digest, TEXT.preprocessing)
+    with resumable(work, context, keep_work) as workspace:
+        if taught_by:
+            sources = material.unlabelled_sentences(speakers, students)
+            earlier, seen = reader if start else None, [p for p in passages if not is_unseen(p)]
+            network = load_teacher(taught_by)
+            passages += taught_passages(network, earlier, sources, seen, pool, seed, workspace)
+        rate, usual_epochs = _FURTHER if start else _FIRST
+        reader = fit(reader, passages, epochs or usual_epochs, rate, seed, workspace)
         model = LocalModel(ServedText(reader))
         tested = [person for person in everybody if is_held_out(person.answers)]
         rates = flags.measure(model, messages.test, tested, seed)
@@ -86,15 +103,17 @@ def train(
 
         method = f"For a present symptom, on {len(test):,} held-out model-labelled sentences."
         metric = Metric(name="symptom_f1", value=round(symptoms.f1, 4), method=method)
+        counts = Counter(passage.group for passage in passages)
         about = (
-            f"{distilled.info.card.training_data} Risk, symptoms and scope: "
-            f"{sum(each.group == 'labelled' for each in labelled):,} model-labelled sentences, "
-            f"{len(written):,} model-written cases, and {len(messages.training):,} texts with "
-            "PsySUICIDE's labels."
+            f"{base.info.card.training_data.partition(_ABOUT)[0].strip()} {_ABOUT} "
+            f"{counts['labelled'] + counts['doubted']:,} model-labelled sentences, "
+            f"{len([*material.written_passages()]):,} model-written cases, "
+            f"{len(messages.training):,} texts with PsySUICIDE's labels, and "
+            f"{counts['taught']:,} sentences that a tuned BERT judged."
         )
         metrics = [metric, *(row.metric() for row in rates)]
         card = Card(training_data=about, metrics=metrics, limits=_LIMITS)
-        save(out, READER, reader, shape_of(distilled), card, [digest_of(texts), digest_of(people)])
+        save(out, READER, reader, shape_of(base), card, [*map(digest_of, (texts, people))])
     say(f"Saved. To train an estimate on it: mindgate train text --reader {out}")
 
 
@@ -107,10 +126,10 @@ def evaluate(
     bert: Bert = None,
 ) -> None:
     """Test the symptoms, the scope, and the screen on model-written interviews."""
-    _, test = material.labelled_sentences(read_speakers(sentences))
+    _, test = material.labelled_sentences(read_sources(sentences))
     model = LocalServer(TextSource.of(weights), bert)
     tables = {
-        "other-text": evaluation.other_text(model, read_speakers(sentences)),
+        "other-text": evaluation.other_text(model, read_sources(sentences)),
         "written-interviews": evaluation.written_interviews(model),
     }
     if test:

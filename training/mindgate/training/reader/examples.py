@@ -39,19 +39,25 @@ class Batch(NamedTuple):
     token_ids_WL: Tensor
     tag_T: Tensor
     part_T: Tensor  # S for [CLS] and [SEP]
-    gravity_S3: Tensor
+    chance_SK: Tensor  # of each kind of risk, or UNKNOWN
+    gravity_SK: Tensor
     own_S: Tensor
     interviewer_S: Tensor
 
 
-def epoch_of(passages: Sequence[Passage], rng: random.Random) -> Iterator[list[Run]]:
+def epoch_of(
+    passages: Sequence[Passage],
+    rng: random.Random,
+    alone: float = _ALONE,
+    batch_tokens: int = _BATCH_TOKENS,
+) -> Iterator[list[Run]]:
     """The runs of each batch."""
     texts = [run for passage in passages for run in _retyped(passage, rng)]
     rng.shuffle(texts)
     runs: list[Run] = []
     spliced: Run = []
     for text in texts:
-        if rng.random() < _ALONE:
+        if rng.random() < alone:
             runs.append(text)
         elif _size(spliced) + _size(text) <= _ROOM:
             spliced += text
@@ -61,7 +67,7 @@ def epoch_of(passages: Sequence[Passage], rng: random.Random) -> Iterator[list[R
     batch: list[Run] = []
     taken = 0
     for run in filter(_size, [*runs, spliced]):
-        if batch and taken + _size(run) + 2 > _BATCH_TOKENS:
+        if batch and taken + _size(run) + 2 > batch_tokens:
             yield batch
             batch, taken = [], 0
         batch.append(run)
@@ -81,8 +87,16 @@ def as_batch(runs: Iterable[Run], hidden: float = HIDDEN_TOKENS) -> Batch:
     token_ids_WL = padded([[token[0] for token in row] for row in rows])
     token_ids_WL[(token_ids_WL > SEP) & (torch.rand(token_ids_WL.shape) < hidden)] = UNK
     _, tag_T, part_T = torch.tensor([*chain(*rows)]).T
-    labels_S5 = torch.tensor([(*part.gravities, part.own, part.interviewer) for part in parts])
-    return Batch(token_ids_WL, tag_T, part_T % (len(parts) + 1), labels_S5[:, :3], *labels_S5.T[3:])
+    labels = zip(*((p.chances, p.gravities, p.own, p.interviewer) for p in parts), strict=True)
+    by_part = (torch.tensor(each, dtype=torch.float32) for each in labels)
+    return Batch(token_ids_WL, tag_T, part_T % (len(parts) + 1), *by_part)
+
+
+def as_one_part(run: Run) -> Run:
+    """A window is as risky as its gravest part, and harmless only if all of it is known to be."""
+    by_kind = zip(*(part.gravities for part, _ in run), strict=True)
+    gravities = tuple(max(each) if max(each) > 0 else min(each) for each in by_kind)
+    return [(Labelled("", gravities=gravities), [token for _, some in run for token in some])]
 
 
 @cache

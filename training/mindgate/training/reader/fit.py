@@ -11,27 +11,33 @@ from torch.nn import functional as F
 from mindgate.models.findings import Status
 from mindgate.text.risk import MAX_GRAVITY
 from mindgate.training.device import DEVICE, FAST_FLOAT, mixed_precision
-from mindgate.training.encoder.network import Encoder, layout_of
+from mindgate.training.encoder.network import layout_of
 from mindgate.training.optimizers import optimize
 from mindgate.training.reader.examples import Batch, as_batch, epoch_of
 from mindgate.training.reader.labels import UNKNOWN
-from mindgate.training.reader.material import Passage
+from mindgate.training.reader.material import WRITTEN_RISKS, Passage
 from mindgate.training.reader.network import Cues, Reader
 from mindgate.training.reader.thresholds import is_unseen, set_thresholds
 from mindgate.training.workspace import Workspace
 
-_LEARNING_RATE = 1.3e-3
-_ANCHOR_WEIGHT = 0.8  # holds the states near the distilled ones, which the estimate needs whole
+_ANCHOR_WEIGHT = 0.8  # holds the states near the first ones, which the estimate needs whole
 # How often an epoch takes each passage of these groups, which are small or matter most.
-_REPEATS = {"risky messages": 4, "risks": 2, "interviews": 2, "interviewer": 2}
+_REPEATS = {
+    "risky messages": 4,
+    **dict.fromkeys((*WRITTEN_RISKS, "doubted", "messages", "interviews", "interviewer"), 2),
+}
 
 
 def fit(
-    encoder: Encoder, passages: Sequence[Passage], epochs: int, seed: int, workspace: Workspace
+    reader: Reader,
+    passages: Sequence[Passage],
+    epochs: int,
+    rate: float,
+    seed: int,
+    workspace: Workspace,
 ) -> Reader:
-    torch.manual_seed(seed)
-    distilled = copy.deepcopy(encoder).to(DEVICE, FAST_FLOAT)
-    reader = Reader(encoder).to(DEVICE)
+    at_start = copy.deepcopy(reader.encoder).to(DEVICE, FAST_FLOAT)
+    reader.to(DEVICE)
     training = [passage for passage in passages if not is_unseen(passage)]
     repeated = [passage for passage in training for _ in range(_REPEATS.get(passage.group, 1))]
     rng = random.Random(seed)
@@ -41,7 +47,7 @@ def fit(
         batch = Batch(*(tensor.to(DEVICE) for tensor in as_batch(batches[step])))
         layout = layout_of(batch.token_ids_WL)
         with torch.no_grad():
-            before_TH = distilled(batch.token_ids_WL, layout)[-1].float()
+            before_TH = at_start(batch.token_ids_WL, layout)[-1].float()
         with mixed_precision():
             state_TH = reader.encoder(batch.token_ids_WL, layout)[-1]
             cues = reader.cues(state_TH)
@@ -49,7 +55,7 @@ def fit(
         loss: Tensor = _symptom_loss(cues, batch) + _part_loss(cues, batch) + _ANCHOR_WEIGHT * drift
         return loss
 
-    optimize(reader, loss_at, len(batches), _LEARNING_RATE, workspace, ("reader", epochs, seed))
+    optimize(reader, loss_at, len(batches), rate, workspace, ("reader", passages, epochs, seed))
     set_thresholds(reader.cpu(), [*filter(is_unseen, passages)])
     return reader
 
@@ -74,21 +80,21 @@ def _part_loss(cues: Cues, batch: Batch) -> Tensor:
         index_TC = batch.part_T[:, None].expand_as(x_TC)
         return out.scatter_reduce(0, index_TC, x_TC, how, include_self=False)[:-1]
 
-    def mean(losses: Tensor, known: Tensor) -> Tensor:
-        return (losses * known).sum() / len(losses)
-
-    gravity_SK = batch.gravity_S3
-    risky_SK, known_SK = (gravity_SK > 0).float(), gravity_SK != UNKNOWN
-    risk = F.binary_cross_entropy_with_logits(
-        of_parts(cues.risk_TK, "amax"), risky_SK, reduction="none"
-    )
-    graded_SK = (gravity_SK > 0) & (gravity_SK <= MAX_GRAVITY)
-    gravity = of_parts(
-        (cues.gravity_TK - F.pad(gravity_SK, (0, 0, 0, 1))[batch.part_T]) ** 2, "mean"
-    )
+    gravity_TK = F.pad(batch.gravity_SK, (0, 0, 0, 1))[batch.part_T]
+    misgraded_SK = of_parts((cues.gravity_TK - gravity_TK) ** 2, "mean")
     speech_S2 = torch.stack([batch.own_S, batch.interviewer_S], 1)
-    speech_T2 = F.pad(speech_S2, (0, 0, 0, 1))[batch.part_T].clamp(min=0).float()
+    speech_T2 = F.pad(speech_S2, (0, 0, 0, 1))[batch.part_T].clamp(min=0)
     speech = of_parts(
         F.binary_cross_entropy_with_logits(cues.speech_T2, speech_T2, reduction="none"), "mean"
     )
-    return 3 * mean(risk, known_SK) + mean(gravity, graded_SK) + mean(speech, speech_S2 != UNKNOWN)
+    risk = risk_loss(of_parts(cues.risk_TK, "amax"), misgraded_SK, batch)
+    return risk + (speech * (speech_S2 != UNKNOWN)).sum() / len(speech)
+
+
+def risk_loss(risk_SK: Tensor, misgraded_SK: Tensor, batch: Batch) -> Tensor:
+    """From each part's logits, and the squared errors of its gravities."""
+    chance_SK = batch.chance_SK.clamp(min=0)
+    wrong_SK = F.binary_cross_entropy_with_logits(risk_SK, chance_SK, reduction="none")
+    graded_SK = chance_SK * (batch.gravity_SK <= MAX_GRAVITY)
+    total = 3 * (wrong_SK * (batch.chance_SK != UNKNOWN)).sum() + (misgraded_SK * graded_SK).sum()
+    return total / len(risk_SK)

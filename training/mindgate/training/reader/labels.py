@@ -7,18 +7,19 @@ the repository, so its labels stand under its digest, as in `9f2c41d07a6b 1 S1 2
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from mindgate.models.findings import SYMPTOMS, Status
+from mindgate.text.risk import RiskKind
 
 UNKNOWN = -1
 UNGRADED = 9  # a risk whose gravity is not known
-Gravities = tuple[int, ...]  # for each RiskKind: UNKNOWN, 0 for no risk, 1 to 3, or UNGRADED
-NO_RISK, RISK_UNKNOWN = (0, 0, 0), (UNKNOWN,) * 3
+Gravities = tuple[float, ...]  # for each RiskKind: UNKNOWN, 0 for no risk, 1 to 3, or UNGRADED
+NO_RISK, RISK_UNKNOWN = (0,) * len(RiskKind), (UNKNOWN,) * len(RiskKind)
 
-_KINDS = "SHR"  # suicide or self-harm, harm by others, request for help
+_KINDS = "SHRV"  # suicide or self-harm, harm by others, request for help, violence to others
 _STATUSES = dict(zip("+-<@", Status, strict=True))
 _SYMPTOM = f"({'|'.join(SYMPTOMS)})([-+<@])"
 _INLINE_MARK = re.compile(rf"\[{_SYMPTOM} ([^\[\]]+)\]")
@@ -40,10 +41,16 @@ class Labelled:
     gravities: Gravities = RISK_UNKNOWN
     own: int = UNKNOWN  # 1 if the speaker tells how they have been lately
     interviewer: int = UNKNOWN  # 1 if it is said to the person, not by them
+    taught: tuple[float, ...] | None = None  # a teacher's probability of each RiskKind
 
     @property
     def risky(self) -> bool:
-        return max(self.gravities) > 0
+        return max(self.chances) > 0.5
+
+    @property
+    def chances(self) -> tuple[float, ...]:
+        """What to learn for each RiskKind: a probability, or UNKNOWN."""
+        return self.taught or tuple(min(gravity, 1) for gravity in self.gravities)
 
 
 def from_inline(line: str) -> Labelled:
@@ -66,20 +73,30 @@ def digest(sentence: str) -> str:
     return hashlib.sha256(sentence.encode()).hexdigest()[:12]
 
 
-class LabelFile:
-    def __init__(self, path: Path) -> None:
-        self._labels = dict(line.split(" ", 1) for line in lines_of(path))
+class Labels:
+    """Those of real sentences. Where both files label a sentence's risk, the second counts."""
+
+    def __init__(self, full: Path, risk_only: Path) -> None:
+        self._full, self._risks = (
+            dict(line.split(" ", 1) for line in lines_of(path)) for path in (full, risk_only)
+        )
+
+    def doubted(self, sentence: str) -> bool:
+        """Whether it was labelled because a model found it hard."""
+        return digest(sentence) in self._risks
 
     def find(self, sentence: str) -> Labelled | None:
-        if (labels := self._labels.get(digest(sentence))) is None:
-            return None
-        own, codes, *_ = labels.split()
-        marks = (
-            Mark(int(start), int(end), symptom, _STATUSES[status])
-            for start, end, symptom, status in re.findall(rf"(\d+)-(\d+):{_SYMPTOM}", labels)
-        )
-        gravities = RISK_UNKNOWN if codes == "?" else _gravities(codes)
-        return Labelled(sentence, tuple(marks), gravities, int(own))
+        key, found = digest(sentence), None
+        if labels := self._full.get(key):
+            own, codes, *_ = labels.split()
+            marks = (
+                Mark(int(start), int(end), symptom, _STATUSES[status])
+                for start, end, symptom, status in re.findall(rf"(\d+)-(\d+):{_SYMPTOM}", labels)
+            )
+            found = Labelled(sentence, tuple(marks), _gravities(codes), int(own))
+        if codes := self._risks.get(key, ""):
+            found = replace(found or Labelled(sentence), gravities=_gravities(codes))
+        return found
 
 
 def lines_of(path: Path) -> Iterable[str]:
@@ -87,5 +104,7 @@ def lines_of(path: Path) -> Iterable[str]:
 
 
 def _gravities(codes: str) -> Gravities:
+    if codes == "?":
+        return RISK_UNKNOWN
     found = dict(re.findall(rf"([{_KINDS}])(\d?)", codes))
     return tuple(int(found[kind] or UNGRADED) if kind in found else 0 for kind in _KINDS)

@@ -1,6 +1,7 @@
 """The reader: the compact encoder, and small heads that judge every token.
 
-Shape suffixes are the encoder's, with Y for the symptoms and K for the kinds of risk.
+Shape suffixes are the encoder's, with Y for the symptoms and K for the kinds of risk, and C for
+the columns of the findings.
 """
 
 from typing import Final, NamedTuple
@@ -21,17 +22,24 @@ class Cues(NamedTuple):
     status_T4: Tensor
     risk_TK: Tensor
     gravity_TK: Tensor  # not a logit: from 1 to MAX_GRAVITY
-    speech_T2: (
-        Tensor  # whether it tells how the speaker has been, and whether an interviewer speaks
-    )
+    speech_T2: Tensor  # whether it tells how the speaker has been, and whether it is a question
 
 
-class Reading(NamedTuple):
+class ReaderOutput(NamedTuple):
     state_TH: Tensor
-    found_W8: Tensor  # the findings before DISTANCE
+    found_WC: Tensor  # the findings before DISTANCE
     tag_WL: Tensor
     # How likely each symptom is to be present, and then a share that is 1 if a token is tagged so.
     present_WY: Tensor
+
+
+class Correction(nn.Sequential):
+    """A site's own head: [T, 2K] to add to each token's risks and gravities. It starts at zero."""
+
+    def __init__(self, hidden: int, channels: int = 256) -> None:
+        out = nn.Linear(channels, 2 * len(RiskKind), bias=False)
+        nn.init.zeros_(out.weight)
+        super().__init__(nn.Linear(hidden, channels), nn.GELU(), out)
 
 
 class Reader(nn.Module):
@@ -44,12 +52,17 @@ class Reader(nn.Module):
         self.widths = [1 + len(SYMPTOMS), len(Status), len(RiskKind), len(RiskKind), 2]
         self.hidden = nn.Linear(encoder.hidden, encoder.hidden)
         self.out = nn.Linear(encoder.hidden, sum(self.widths))
+        self.correction: Correction | None = None
 
     def cues(self, state_TH: Tensor) -> Cues:
         out = self.out(F.gelu(self.hidden(state_TH))).float().split(self.widths, 1)
-        return Cues(out[0], out[1], out[2], 2 + out[3], out[4])
+        risk_TK, gravity_TK = out[2], 2 + out[3]
+        if self.correction is not None:
+            added = self.correction(state_TH.float()).chunk(2, 1)
+            risk_TK, gravity_TK = risk_TK + added[0], gravity_TK + added[1]
+        return Cues(out[0], out[1], risk_TK, gravity_TK, out[4])
 
-    def forward(self, token_ids_WL: Tensor, layout: Layout) -> Reading:
+    def forward(self, token_ids_WL: Tensor, layout: Layout) -> ReaderOutput:
         state_TH = self.encoder(token_ids_WL, layout)[-1]
         cues = self.cues(state_TH)
         window_T, inner_T1, windows = layout.window_T, layout.inner_T1, len(layout.length_W)
@@ -74,5 +87,5 @@ class Reader(nn.Module):
         reports_T = (3 - 4 * chance_YT[0]).clamp(0, 1) * (1 + lead_T / 2).clamp(0, 1)
         reports_T1 = reports_T[:, None] * inner_T1
         present_WY = peaks(torch.cat([present_TY, reports_T1], 1), window_T, windows)
-        found_W8 = torch.cat([risk_WK, gravity_WK, speech_W2], 1)
-        return Reading(state_TH, found_W8, tag_WL, present_WY)
+        found_WC = torch.cat([risk_WK, gravity_WK, speech_W2], 1)
+        return ReaderOutput(state_TH, found_WC, tag_WL, present_WY)

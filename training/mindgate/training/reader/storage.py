@@ -40,8 +40,8 @@ def load_compact(weights: Weights) -> Encoder:
     return encoder.eval()
 
 
-def load_reader(weights: Weights) -> Reader:
+def load_reader(weights: Weights, state: dict[str, torch.Tensor] | None = None) -> Reader:
     with torch.device("meta"):
         reader = Reader(Encoder(shape_of(weights)))
-    reader.load_state_dict(state_of(weights), assign=True)
+    reader.load_state_dict(state or state_of(weights), assign=True)
     return reader.eval()

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from mindgate.models.findings import Status
+from mindgate.text.risk import RiskKind
 from mindgate.training.corpora import is_held_out
 from mindgate.training.encoder.network import layout_of, peaks
 from mindgate.training.reader.examples import Run, as_batch, tokens_of
@@ -14,7 +15,7 @@ from mindgate.training.reader.network import Reader
 
 _UNSEEN_SHARE = 0.08
 # For each kind of risk, the most that it may flag of each group's harmless parts.
-_FALSE_FLAGS = {"risks": (0.07, 0.05, 0.015), "labelled": (0.01, 0.01, 0.005)}
+_FALSE_FLAGS = {"risks": (0.03, 0.02, 0.01, 0.01), "labelled": (0.01, 0.01, 0.005, 0.003)}
 _CALLED_PRESENT = 0.07  # of the tokens of denied, past and borrowed symptoms in real sentences
 _MOST_MOVE = 2.0  # logits: few passages set these, and so must not move them far
 _PARTS_A_PASS = 64
@@ -23,7 +24,7 @@ _PARTS_A_PASS = 64
 def is_unseen(passage: Passage) -> bool:
     """Whether it is kept from training for this. Real disclosures are too few to spare."""
     texts = (passage.group, *(part.text for part in passage.parts))
-    return passage.group != "risky messages" and is_held_out(texts, _UNSEEN_SHARE)
+    return passage.group not in ("risky messages", "taught") and is_held_out(texts, _UNSEEN_SHARE)
 
 
 @torch.no_grad()
@@ -47,12 +48,12 @@ def _measure(reader: Reader, passages: Sequence[Passage]) -> tuple[Tensor, Tenso
     runs: list[Run] = [
         [(part, tokens_of(part))] for one in passages for part in one.parts if tokens_of(part)
     ]
-    harmless, leads = [torch.empty(0, 3)], [torch.empty(0)]
+    harmless, leads = [torch.empty(0, len(RiskKind))], [torch.empty(0)]
     for start in range(0, len(runs), _PARTS_A_PASS):
         batch = as_batch(runs[start : start + _PARTS_A_PASS], hidden=0)
         cues = reader.cues(reader.encoder(batch.token_ids_WL, layout_of(batch.token_ids_WL))[-1])
         risk_SK = peaks(cues.risk_TK, batch.part_T, len(batch.own_S) + 1)[:-1]
-        harmless.append(risk_SK[(batch.gravity_S3 == 0).all(1)])
+        harmless.append(risk_SK[(batch.chance_SK == 0).all(1)])
         absent_T = (batch.tag_T > 0) & (batch.tag_T % len(Status) != Status.PRESENT)
         leads.append((cues.status_T4[:, 0] - cues.status_T4[:, 1:].amax(1))[absent_T])
     return torch.cat(harmless), torch.cat(leads)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from mindgate.core.errors import UserError
 from mindgate.models.calibration import CUT_OFFS, SCALES, Estimate
-from mindgate.models.scope import Verdict
+from mindgate.models.scope import Familiarity
 from mindgate.text.abstention import abstain
 from mindgate.text.answer import read_answer
 from mindgate.training.results import Table, proportion
@@ -52,8 +52,10 @@ def _scope(study: Study, folds: Sequence[Integers]) -> Table:
         study.people, study.passages(SERVED).of(study.people), folds
     )
     ruled = [bool(abstain([*map(read_answer, person.answers)])) for person in study.people]
-    lost = np.array([v in (Verdict.OFF_TOPIC, Verdict.INTERVIEWER) for v in verdicts]) | ruled
-    noticed = np.array([verdict is Verdict.OWN_ACCOUNT for verdict in verdicts]) & ~lost
+    lost = (
+        np.array([v in (Familiarity.OFF_TOPIC, Familiarity.INTERVIEWER) for v in verdicts]) | ruled
+    )
+    noticed = np.array([verdict is Familiarity.OWN_ACCOUNT for verdict in verdicts]) & ~lost
     cases = study.truth.max(1) >= CUT_OFFS[-1]
     groups = {"Everybody": cases | ~cases, "Under 10": ~cases, "10 or more on either": cases}
     rows = [

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from mindgate.training.device import DEVICE, FAST_FLOAT, mixed_precision
 from mindgate.training.encoder.network import Layout, layout_of
 from mindgate.training.encoder.pretrained import load_bert
-from mindgate.training.reader.network import Reading
+from mindgate.training.reader.network import ReaderOutput
 from mindgate.training.text.data import Floats, Integers
 from mindgate.training.text.head import Groups, PersonHead, WindowHead
 from mindgate.training.text.passages import Interview, Passage, Passages, window_count
@@ -44,7 +44,7 @@ class Network(nn.Module):
         passages = [passage for interview in interviews for passage in interview]
         inputs = [torch.cat([passage.somatic_W8 for passage in passages]).to(DEVICE)]
         if isinstance(self.head, WindowHead):
-            present = [cast(Reading, passage.reading).present_WY for passage in passages]
+            present = [cast(ReaderOutput, passage.reading).present_WY for passage in passages]
             inputs.append(torch.cat(present).to(DEVICE))
         with mixed_precision():
             shares_WF = self.head.shares(*self._states(passages), *inputs)

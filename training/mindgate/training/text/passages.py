@@ -14,8 +14,8 @@ from mindgate.text.features import featurize
 from mindgate.training.device import DEVICE, FAST_FLOAT
 from mindgate.training.encoder.network import Encoder, layout_of
 from mindgate.training.encoder.pretrained import find_bert, load_encoder
-from mindgate.training.reader.network import Reader, Reading
-from mindgate.training.reader.storage import load_reader
+from mindgate.training.export.formats.networks import load_any_reader
+from mindgate.training.reader.network import Reader, ReaderOutput
 from mindgate.training.text.data import Person
 from mindgate.training.text.recipes import Architecture
 from mindgate.training.weights import Weights
@@ -38,7 +38,7 @@ class Bases:
 
     def encoder(self, parts: Architecture) -> Encoder:
         if parts.compact:
-            return load_reader(self.reader).encoder
+            return load_any_reader(self.reader).encoder
         return load_encoder(self.bert, parts.layers)
 
 
@@ -50,7 +50,7 @@ class Passage:
     somatic_W8: Tensor
     tokens: int
     states_TH: Tensor | None = None  # from the frozen encoder
-    reading: Reading | None = None  # if that is the reader's
+    reading: ReaderOutput | None = None  # if that is the reader's
 
 
 Interview = list[Passage]
@@ -74,7 +74,7 @@ class Passages:
 
     @cached_property
     def _reader(self) -> Reader:
-        return load_reader(self.bases.reader).to(DEVICE, FAST_FLOAT)
+        return load_any_reader(self.bases.reader).to(DEVICE, FAST_FLOAT)
 
     def of(self, people: Sequence[Person], synthetic: bool = False) -> list[Interview]:
         """Nothing made from synthetic text is written to disk."""
@@ -111,7 +111,7 @@ class Passages:
         pieces = [states_TH.cpu().split([passage.tokens for passage in passages])]
         pieces += [tensor.cpu().split(windows) for tensor in by_window]
         for passage, *own in zip(passages, *pieces, strict=True):
-            yield replace(passage, states_TH=own[0], reading=Reading(*own))
+            yield replace(passage, states_TH=own[0], reading=ReaderOutput(*own))
 
     @torch.no_grad()
     def _states(self, token_ids_WL: Tensor, key: object, keep: bool) -> Tensor:

@@ -9,9 +9,9 @@ from sklearn.covariance import ledoit_wolf
 from torch import Tensor
 
 from mindgate.models.findings import INTERVIEWER_TOKENS, Findings
-from mindgate.models.scope import INTERVIEWER_SHARE, Scope, Verdict, judge, strangeness
+from mindgate.models.scope import INTERVIEWER_SHARE, Familiarity, Scope, judge, strangeness
 from mindgate.training.encoder.network import layout_of, window_means
-from mindgate.training.reader.network import Reading
+from mindgate.training.reader.network import ReaderOutput
 from mindgate.training.text.data import Integers, Person
 from mindgate.training.text.distance import Distance
 from mindgate.training.text.head import Groups
@@ -56,7 +56,7 @@ def fit_scope(interviews: Sequence[Interview], folds: Sequence[Integers]) -> tup
 
 def cross_validated_verdicts(
     people: Sequence[Person], interviews: Sequence[Interview], folds: Sequence[Integers]
-) -> list[Verdict]:
+) -> list[Familiarity]:
     """Each person's, by a scope that was fitted to the other folds."""
     verdicts = {}
     for fold in folds:
@@ -71,9 +71,9 @@ def cross_validated_verdicts(
 
 def _findings(interview: Interview, distance: float) -> tuple[Findings, int]:
     """A person's rows as the served model gives them, and their tokens."""
-    readings = [cast(Reading, passage.reading) for passage in interview]
-    found_W8, tag_WL = (torch.cat([one[i] for one in readings]) for i in (1, 2))
-    rows = torch.cat([found_W8, torch.full((len(tag_WL), 1), distance), tag_WL], 1)
+    readings = [cast(ReaderOutput, passage.reading) for passage in interview]
+    found_WC, tag_WL = (torch.cat([one[i] for one in readings]) for i in (1, 2))
+    rows = torch.cat([found_WC, torch.full((len(tag_WL), 1), distance), tag_WL], 1)
     return rows.numpy(), sum(passage.tokens for passage in interview)
 
 

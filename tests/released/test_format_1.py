@@ -1,54 +1,30 @@
 """What the first release promised, held against that release's own code."""
 
-import io
 import os
-import re
 import shutil
-import subprocess
-import sys
-import tarfile
-from pathlib import Path
 
 import pytest
 
 from mindgate.models.text import TEXT
 from mindgate.triton.repository import ModelFolder
 from mindgate.v1 import screening_pb2 as pb
-from tests.end_to_end.test_text import CONTENT, TROUBLED
+from tests.released import releases
+from tests.released.releases import SHIPPED, assess, has_the_new_reading, results
 from tests.support import INTERVIEW, mindgate, running_server, wait_until
 
 pytestmark = pytest.mark.slow
-RELEASE = "9fb2a3a"
-SHIPPED = "training/mindgate/training/shipped"
 OWN = {"dass21": "dass21_cnn", "text": "text_bert"}
-INCOMPLETE = pb.ScoreDass21Request(answers={3: 2, 5: 1, 10: 2, 2: 1, 4: 0, 7: 3, 1: 2, 6: 2, 8: 1})
-NEWS = [
-    "今日沪深两市低开低走，成交量持续萎缩。",
-    "分析人士认为，下行压力依然较大。",
-    "部分企业陷入困境。",
-]
 
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.check_output(["git", "archive", RELEASE])
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return folder
+    return releases.unpacked("9fb2a3a", tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture(scope="module")
-def old(release):
-    """The environment in which `mindgate` is the release's."""
-    parts = ("protos", "clients/python", "server", "training")
-    return {"PYTHONPATH": os.pathsep.join(str(release / part) for part in parts)}
-
-
-@pytest.fixture(scope="module")
-def stored(release, old, tmp_path_factory):
+def stored(release, tmp_path_factory):
     """A repository that the release wrote from a site's own weights, and what it answered."""
-    repository = tmp_path_factory.mktemp("repository")
+    repository, old = tmp_path_factory.mktemp("repository"), releases.environment_of(release)
     own = [f"--{part}-weights={release / SHIPPED / name}" for part, name in OWN.items()]
     done = mindgate("export", f"--repository={repository}", *own, env=os.environ | old)
     assert done.returncode == 0, done.stderr
@@ -57,39 +33,8 @@ def stored(release, old, tmp_path_factory):
         return repository, results(server.stub())
 
 
-def assess(stub, answers):
-    return stub.AssessText(pb.AssessTextRequest(answers=answers, explain=True))
-
-
-def results(stub):
-    figures = [*stub.ScoreDass21(INCOMPLETE).depression.model.probabilities]
-    for response in (assess(stub, answers) for answers in (INTERVIEW, CONTENT, TROUBLED)):
-        for one in (response.phq9, response.gad7):
-            figures += [one.estimated_score, one.interval_high, one.screen_positive]
-    return figures
-
-
-def has_the_new_reading(stub):
-    flags = assess(stub, ["表哥又把我堵在墙角，扇了好几个耳光"]).risk_flags
-    return (
-        assess(stub, NEWS).abstention.reason == pb.ABSTENTION_REASON_OUT_OF_SCOPE
-        and pb.RISK_KIND_HARM_BY_OTHERS in {flag.kind for flag in flags}
-        and len(assess(stub, TROUBLED).explanation.symptoms) > 4
-    )
-
-
-def test_the_releases_readme_program_runs_with_the_releases_client(release, old, server):
-    program, shown = re.search(
-        r"```python\n(.*?)```\s+```text\n(.*?)```", (release / "README.md").read_text(), re.DOTALL
-    ).groups()
-    program = program.replace("127.0.0.1:50051", server.target)
-    program += "import mindgate.client; print(mindgate.client.__file__)"
-    ran = subprocess.check_output([sys.executable, "-c", program], env=os.environ | old, text=True)
-    *scales, estimate, flags, client = ran.splitlines()
-    *expected_scales, _, expected_flags = shown.splitlines()
-    assert Path(client).is_relative_to(release)
-    assert (scales, flags) == (expected_scales, expected_flags)
-    assert re.fullmatch(r"PHQ-9 1\d \(\d+-\d+\)", estimate)
+def test_the_releases_readme_program_runs_with_the_releases_client(release, server):
+    releases.check_readme_program(release, server)
 
 
 def test_a_repository_in_format_1_is_upgraded_and_can_be_rolled_back_to(stored, tmp_path):

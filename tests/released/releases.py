@@ -1,0 +1,82 @@
+"""Runs a release's own code, straight from its commit."""
+
+import io
+import os
+import re
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+from mindgate.v1 import screening_pb2 as pb
+from tests.end_to_end.test_text import CONTENT, TROUBLED
+from tests.support import INTERVIEW
+
+SHIPPED = "training/mindgate/training/shipped"
+INCOMPLETE = pb.ScoreDass21Request(answers={3: 2, 5: 1, 10: 2, 2: 1, 4: 0, 7: 3, 1: 2, 6: 2, 8: 1})
+NEWS = [
+    "今日沪深两市低开低走，成交量持续萎缩。",
+    "分析人士认为，下行压力依然较大。",
+    "部分企业陷入困境。",
+]
+# No phrase marks any of these.
+BEATEN, THREAT, MEDICINE = (
+    "表哥又把我堵在墙角，扇了好几个耳光",
+    "我想让继母永远闭嘴，用我自己的手",
+    "感冒了，连着吃了好几天药",
+)
+
+
+def unpacked(commit, folder):
+    archive = subprocess.check_output(["git", "archive", commit])
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
+
+
+def environment_of(release):
+    """That in which `mindgate` is the release's."""
+    parts = ("protos", "core", "clients/python", "server", "training")
+    return {"PYTHONPATH": os.pathsep.join(str(release / part) for part in parts)}
+
+
+def assess(stub, answers):
+    return stub.AssessText(pb.AssessTextRequest(answers=answers, explain=True))
+
+
+def kinds(stub, text):
+    return {flag.kind for flag in assess(stub, [text]).risk_flags}
+
+
+def results(stub):
+    figures = [*stub.ScoreDass21(INCOMPLETE).depression.model.probabilities]
+    for response in (assess(stub, answers) for answers in (INTERVIEW, CONTENT, TROUBLED)):
+        for one in (response.phq9, response.gad7):
+            figures += [one.estimated_score, one.interval_high, one.screen_positive]
+    return figures
+
+
+def has_the_new_reading(stub):
+    return (
+        assess(stub, NEWS).abstention.reason == pb.ABSTENTION_REASON_OUT_OF_SCOPE
+        and pb.RISK_KIND_HARM_BY_OTHERS in kinds(stub, BEATEN)
+        and pb.RISK_KIND_HARM_TO_OTHERS in kinds(stub, "好想捅死同桌")
+        and len(assess(stub, TROUBLED).explanation.symptoms) > 4
+    )
+
+
+def check_readme_program(release, server):
+    program, shown = re.search(
+        r"```python\n(.*?)```\s+```text\n(.*?)```", (release / "README.md").read_text(), re.DOTALL
+    ).groups()
+    program = program.replace("127.0.0.1:50051", server.target)
+    program += "import mindgate.client; print(mindgate.client.__file__)"
+    old = os.environ | environment_of(release)
+    ran = subprocess.check_output([sys.executable, "-c", program], env=old, text=True)
+    *lines, client = ran.splitlines()
+    assert Path(client).is_relative_to(release)
+    # The estimate is the model's, and so may move.
+    estimate = r"PHQ-9 1\d \(\d+-\d+\)"
+    assert [re.sub(estimate, "", line) for line in lines] == re.sub(
+        estimate, "", shown
+    ).splitlines()
