@@ -1,14 +1,18 @@
 PYTHON ?= python3
+# The package index of PyTorch's CPU build, for a machine without a GPU. PyPI's build brings CUDA.
+TORCH_INDEX ?=
 BIN := .venv/bin
+PIP_INSTALL := $(BIN)/pip install --constraint constraints.txt
 
-.PHONY: install serve test test-slow lint stubs
+.PHONY: install serve test test-slow test-images lint stubs
 
 install: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 13) or sys.exit("The server needs Python 3.11 or 3.12. Name one: make serve PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	$(if $(TORCH_INDEX),$(PIP_INSTALL) --no-deps --index-url '$(TORCH_INDEX)' torch)
+	$(PIP_INSTALL) --editable '.[dev]'
 	touch $@
 
 serve: install
@@ -19,6 +23,10 @@ test: install
 
 test-slow: install
 	$(BIN)/pytest -m slow
+
+# As root, with buildah, debootstrap and iproute2.
+test-images: install
+	$(BIN)/pytest -m images -rP
 
 lint: install
 	$(BIN)/ruff check .

@@ -20,7 +20,7 @@ services:
 
   export:
     <<: *confined
-    build: {context: ., dockerfile: deploy/Dockerfile, target: export}
+    build: {context: ., dockerfile: deploy/Dockerfile, target: export, args: [TORCH_INDEX]}
     command: [export, --if-needed]
     environment:
       MINDGATE_REPOSITORY: /models

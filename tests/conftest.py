@@ -3,7 +3,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from tests.support import mindgate, running_server
+from tests.support import EXTERNAL_TRITON, mindgate, running_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -18,7 +18,8 @@ def _no_tensorflow():
 
 @pytest.fixture(scope="session")
 def server():
-    with running_server("--http-port=0") as started:
+    external = [f"--triton={EXTERNAL_TRITON}"] if EXTERNAL_TRITON else []
+    with running_server("--http-port=0", *external) as started:
         yield started
 
 

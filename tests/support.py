@@ -25,6 +25,8 @@ from mindgate.v1 import screening_pb2 as pb
 from mindgate.v1.screening_pb2_grpc import ScreeningServiceStub
 
 MINDGATE = str(Path(sys.executable).with_name("mindgate"))
+# A Triton for the `server` fixture to use, instead of an embedded one.
+EXTERNAL_TRITON = os.environ.get("MINDGATE_TEST_TRITON")
 INTERVIEW = [
     "这两个礼拜排练话剧，每天回到家天都黑透了，不过挺充实。",
     "躺下要翻来覆去好一阵，偶尔失眠，第二天头疼。",
@@ -169,7 +171,9 @@ class Server:
 
     @property
     def triton(self):
-        """Its embedded Triton's address, which a further gateway can share to start quickly."""
+        """Its Triton's address, which a further gateway can share to start quickly."""
+        if EXTERNAL_TRITON:
+            return EXTERNAL_TRITON
         (process,) = self.processes("bin/tritonserver")
         options = dict(word.split("=", 1) for word in process.cmdline() if "=" in word)
         return f"{options['--grpc-address']}:{options['--grpc-port']}"

@@ -20,6 +20,23 @@ COMPOSE = yaml.safe_load(
     re.sub(r"\$\{\w+:-(.*?)\}", r"\1", (ROOT / "docker-compose.yml").read_text())
 )
 SERVICES = COMPOSE["services"]
+# Values for the chart.
+TLS = "tls.gatewaySecret=outer,tls.tritonSecret=inner,tls.allowedClients={his,emr}"
+MESH = "tls.trustMesh=true,models.claim=shared,monitoring.enabled=true"
+
+
+def environment(container):
+    return {each["name"]: each["value"] for each in container.get("env", [])}
+
+
+def in_volumes(folder, text):
+    """With each path on one of the compose file's volumes moved into this folder."""
+    return re.sub(r"(?<!\w)/(audit|certs|models)\b", rf"{folder}/\1", text)
+
+
+def triton_options(volumes):
+    words = TRITON_ENTRYPOINT[1:] + SERVICES["triton"]["command"]
+    return [in_volumes(volumes, word) for word in words]
 
 
 def flags(words):

@@ -8,18 +8,18 @@ from mindgate.models.text import TEXT
 from mindgate.process.settings import DEFAULT_ADMIN_PORT
 from tests.deploy.files import (
     CHART,
+    MESH,
     PROJECT,
     SERVICES,
+    TLS,
     TRITON_ENTRYPOINT,
+    environment,
     flags,
     probe_command,
     settings_from,
 )
 
 pytestmark = pytest.mark.slow
-
-TLS = "tls.gatewaySecret=outer,tls.tritonSecret=inner,tls.allowedClients={his,emr}"
-MESH = "tls.trustMesh=true,models.claim=shared,monitoring.enabled=true"
 
 
 def helm(*words, values):
@@ -42,10 +42,6 @@ def chart(request):
 
 def pod(chart, component):
     return chart["Deployment", f"site-{component}"]["template"]["spec"]
-
-
-def environment(container):
-    return {each["name"]: each["value"] for each in container.get("env", [])}
 
 
 def ports(container):
@@ -155,3 +151,12 @@ def test_one_value_opens_the_http_port_all_the_way():
     served = {"name": "http", "port": 8443, "targetPort": "http", "appProtocol": "tcp"}
     assert served in chart["Service", "site-gateway"]["ports"]
     assert {"ports": [{"port": "http"}]} in chart["NetworkPolicy", "site-gateway"]["ingress"]
+
+
+def test_a_variable_of_the_sites_replaces_the_charts_own_and_the_ports_follow():
+    given = {"ADMIN_HOST": "::", "PORT": 7000, "ADMIN_PORT": 7001, "HTTP_PORT": 7002}
+    values = ",".join(f"gateway.env.MINDGATE_{name}={value}" for name, value in given.items())
+    [gateway] = pod(render(f"{TLS},gateway.httpPort=8443,{values}"), "gateway")["containers"]
+    assert len(gateway["env"]) == len(environment(gateway))
+    assert settings_from(environment(gateway)).admin_host == "::"
+    assert ports(gateway) == {"grpc": 7000, "admin": 7001, "http": 7002}

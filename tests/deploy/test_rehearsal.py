@@ -4,19 +4,15 @@ Only paths, addresses and ports are replaced. No image is built, and no GPU is u
 """
 
 import os
-import re
-import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 from mindgate.client import Client
-from mindgate.triton.tritonserver import _environment, _furnish, find_triton
-from tests.deploy.files import ROOT, SERVICES, TRITON_ENTRYPOINT
+from tests.deploy.files import ROOT, SERVICES, in_volumes, triton_options
+from tests.faults.tritons import free_port, triton_process
 from tests.support import INTERVIEW, mindgate, running_server, wait_until
 
 pytestmark = pytest.mark.slow
@@ -24,7 +20,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_path):
     def local(text):
-        return re.sub(r"(?<!\w)/(audit|certs|models)\b", rf"{tmp_path}/\1", text)
+        return in_volumes(tmp_path, text)
 
     def environment(service):
         return {name: local(value) for name, value in SERVICES[service]["environment"].items()}
@@ -38,23 +34,8 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
     exported = mindgate(*SERVICES["export"]["command"], env=os.environ | environment("export"))
     assert "text_bert as version 1, in fp16" in exported.stderr
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        http_port = listener.getsockname()[1]
-    wheel, home = find_triton(), tmp_path / "triton"
-    _furnish(home, wheel)
-    triton = psutil.Popen(
-        [
-            wheel / "bin/tritonserver",
-            *map(local, TRITON_ENTRYPOINT[1:] + SERVICES["triton"]["command"]),
-            f"--backend-directory={home}/backends",
-            f"--backend-config=python,shm-region-prefix-name=rehearsal-{http_port}-",
-            f"--grpc-address=unix:{home}/grpc",
-            f"--http-port={http_port}",
-            "--repository-poll-secs=1",
-        ],
-        env=_environment(wheel, 2),
-        start_new_session=True,
-    )
+    http_port, socket = free_port(), f"unix:{tmp_path}/grpc"
+    options = [*triton_options(tmp_path), f"--grpc-address={socket}", f"--http-port={http_port}"]
 
     def probe(question):
         assert triton.poll() is None
@@ -65,10 +46,10 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
     def verdicts():
         return [probe(question) for question in ("started", "ready", "live")]
 
-    try:
+    with triton_process(*options) as triton:
         wait_until(lambda: probe("started"), 240)
         addresses = ["--host=127.0.0.1", "--admin-host=127.0.0.1"]
-        addresses.append(f"--triton=unix:{home}/grpc:8001")
+        addresses.append(f"--triton={socket}:8001")
         files = {"ca": "ca.pem", "cert": "client.pem", "key": "client.key"}
         files = {option: local(f"/certs/{name}") for option, name in files.items()}
         with (
@@ -87,8 +68,3 @@ def test_the_stack_serves_over_mutual_tls_and_its_probe_sees_a_dead_backend(tmp_
         for stub in triton.children():
             stub.kill()
         assert verdicts() == [False, False, False]
-    finally:
-        os.killpg(triton.pid, signal.SIGKILL)
-        triton.wait()
-        for region in Path("/dev/shm").glob(f"rehearsal-{http_port}-*"):
-            region.unlink()

@@ -3,18 +3,15 @@
 import asyncio
 import os
 import socket
-import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
-import psutil
 import pytest
 from tritonclient.grpc import InferenceServerClient
 
 from mindgate.models.dass21 import CNN
 from mindgate.process.devcerts import issue
-from mindgate.triton import discovery, tritonserver
+from mindgate.triton import discovery
 from mindgate.triton.client import TritonClient
 from mindgate.triton.pool import Pool
 from mindgate.triton.replica import Replica
@@ -22,42 +19,11 @@ from mindgate.triton.repository import ModelFolder
 from tests.faults import versions
 from tests.faults.load import ask, statuses, under_load
 from tests.faults.test_versions import OTHER_PREPROCESSING, await_version
+from tests.faults.tritons import external_triton, free_port
 from tests.faults.versions import add_copy, add_damaged
 from tests.support import mindgate, running_server, wait_until
 
 pytestmark = pytest.mark.slow
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def external_triton(repository, host, port, *options):
-    wheel, home = tritonserver.find_triton(), repository.with_name(f"triton-{host}-{port}")
-    if not home.exists():
-        tritonserver._furnish(home, wheel)
-    command = [
-        wheel / "bin/tritonserver",
-        *(f"--model-repository={repository}", f"--backend-directory={home}/backends"),
-        f"--backend-config=python,shm-region-prefix-name={home.name}-",
-        *(f"--grpc-address={host}", f"--grpc-port={port}"),
-        *("--allow-http=false", "--allow-metrics=false", "--disable-auto-complete-config"),
-        *("--model-control-mode=poll", "--repository-poll-secs=1", "--log-info=false", *options),
-    ]
-    started = psutil.Popen(
-        command, env=tritonserver._environment(wheel, 1), stderr=subprocess.DEVNULL
-    )
-    try:
-        wait_until(lambda: any(c.status == "LISTEN" for c in started.net_connections()), 180)
-        yield started
-    finally:
-        for part in (*started.children(), started):
-            part.kill()
-        started.wait(60)
-        for region in Path("/dev/shm").glob(f"{home.name}-*"):
-            region.unlink()
 
 
 def executions(address, model):

@@ -51,7 +51,7 @@ def find_triton() -> Path:
         raise ModuleNotFoundError(name="nvidia-pytriton")
     wheel = Path(spec.origin).with_name("tritonserver")
     for program in (wheel / "bin/tritonserver", _stub(wheel)):
-        linked = subprocess.run(["ldd", program], env=_environment(wheel, 1), capture_output=True)
+        linked = subprocess.run(["ldd", program], env=environment(wheel, 1), capture_output=True)
         if linked.returncode or b"not found" in linked.stdout + linked.stderr:
             raise UserError(
                 f"The embedded Triton cannot run here ({' '.join(platform.libc_ver())}, Python "
@@ -84,7 +84,7 @@ async def running_triton(
 ) -> AsyncIterator[tuple[asyncio.subprocess.Process, TritonClient]]:
     """A live Triton. `home` is made for its socket and removed with it."""
     wheel = find_triton()
-    _furnish(home, wheel)
+    prepare_home(home, wheel)
     shared_memory = f"{home.parent.name}-{os.urandom(8).hex()}-"
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-I", "-S", Path(__file__).with_name("launcher.py")),
@@ -99,7 +99,7 @@ async def running_triton(
         "--disable-auto-complete-config",
         "--log-info=false",
         *options,
-        env=_environment(wheel, threads),
+        env=environment(wheel, threads),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -140,7 +140,7 @@ def _stub(wheel: Path) -> Path:
     return wheel / "python_backend_stubs" / _PYTHON / "triton_python_backend_stub"
 
 
-def _furnish(home: Path, wheel: Path) -> None:
+def prepare_home(home: Path, wheel: Path) -> None:
     # This Triton has published faults, so no other user may reach its socket.
     shutil.rmtree(home, ignore_errors=True)  # what a start on a full disk left
     home.mkdir(mode=0o700)
@@ -171,7 +171,7 @@ def tuning(threads: int) -> dict[str, str]:
     }
 
 
-def _environment(wheel: Path, threads: int) -> dict[str, str]:
+def environment(wheel: Path, threads: int) -> dict[str, str]:
     libraries = [
         sysconfig.get_config_var("LIBDIR"),
         str(wheel.parents[1] / "nvidia_pytriton.libs"),

@@ -53,3 +53,27 @@ spec:
       labelSelector:
         matchLabels: {{- include "mindgate.labels" . | nindent 10 }}
 {{- end }}
+
+{{/* This one takes the root context alone. */}}
+{{- define "mindgate.gatewayEnv" -}}
+MINDGATE_HOST: 0.0.0.0
+MINDGATE_ADMIN_HOST: 0.0.0.0
+MINDGATE_TRITON: "{{ include "mindgate.name" (list . "triton") }}:8001"
+{{- with .Values.gateway.httpPort }}
+MINDGATE_HTTP_PORT: {{ quote . }}
+{{- end }}
+{{- if .Values.models.claim }}
+MINDGATE_TRITON_REPOSITORY: /models
+{{- end }}
+{{- if .Values.tls.trustMesh }}
+MINDGATE_TRUST_MESH: "true"
+{{- else }}
+MINDGATE_TLS_CERT: /tls/gateway/tls.crt
+MINDGATE_TLS_KEY: /tls/gateway/tls.key
+MINDGATE_TLS_CLIENT_CA: /tls/clients/ca.crt
+MINDGATE_ALLOWED_CLIENTS: {{ join "," .Values.tls.allowedClients | quote }}
+MINDGATE_TRITON_CA: /tls/triton/ca.crt
+MINDGATE_TRITON_CERT: /tls/triton/tls.crt
+MINDGATE_TRITON_KEY: /tls/triton/tls.key
+{{- end }}
+{{- end }}

@@ -6,6 +6,11 @@
 {{- if and $tls.trustMesh (or $tls.gatewaySecret $tls.allowedClients $tls.tritonSecret) }}
 {{- fail "With tls.trustMesh the other tls values would have no effect. Set one or the other." }}
 {{- end }}
+{{- /* Kubernetes refuses a variable that is listed twice, so the site's replace the chart's. */}}
+{{- $env := include "mindgate.gatewayEnv" . | fromYaml }}
+{{- range $name, $value := .Values.gateway.env }}
+{{- $_ := set $env $name $value }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "mindgate.metadata" $gateway | nindent 2 }}
@@ -20,35 +25,15 @@ spec:
         - {{- include "mindgate.container" $gateway | nindent 10 }}
           args: [serve]
           env:
-            - {name: MINDGATE_HOST, value: 0.0.0.0}
-            - {name: MINDGATE_ADMIN_HOST, value: 0.0.0.0}
-            - {name: MINDGATE_TRITON, value: "{{ include "mindgate.name" (list . "triton") }}:8001"}
-            {{- with .Values.gateway.httpPort }}
-            - {name: MINDGATE_HTTP_PORT, value: {{ quote . }}}
-            {{- end }}
-            {{- if .Values.models.claim }}
-            - {name: MINDGATE_TRITON_REPOSITORY, value: /models}
-            {{- end }}
-            {{- if $tls.trustMesh }}
-            - {name: MINDGATE_TRUST_MESH, value: "true"}
-            {{- else }}
-            - {name: MINDGATE_TLS_CERT, value: /tls/gateway/tls.crt}
-            - {name: MINDGATE_TLS_KEY, value: /tls/gateway/tls.key}
-            - {name: MINDGATE_TLS_CLIENT_CA, value: /tls/clients/ca.crt}
-            - {name: MINDGATE_ALLOWED_CLIENTS, value: {{ join "," $tls.allowedClients | quote }}}
-            - {name: MINDGATE_TRITON_CA, value: /tls/triton/ca.crt}
-            - {name: MINDGATE_TRITON_CERT, value: /tls/triton/tls.crt}
-            - {name: MINDGATE_TRITON_KEY, value: /tls/triton/tls.key}
-            {{- end }}
-            {{- range $name, $value := .Values.gateway.env }}
+            {{- range $name, $value := $env }}
             {{- /* Through JSON, or a million would be written 1e+06. */}}
             - {name: {{ $name }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}}
             {{- end }}
           ports:
-            - {name: grpc, containerPort: 50051}
-            - {name: admin, containerPort: 9464}
-            {{- with .Values.gateway.httpPort }}
-            - {name: http, containerPort: {{ . }}}
+            - {name: grpc, containerPort: {{ $env.MINDGATE_PORT | default 50051 }}}
+            - {name: admin, containerPort: {{ $env.MINDGATE_ADMIN_PORT | default 9464 }}}
+            {{- if .Values.gateway.httpPort }}
+            - {name: http, containerPort: {{ $env.MINDGATE_HTTP_PORT }}}
             {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: admin}
