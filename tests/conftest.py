@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -5,6 +6,8 @@ from hypothesis import settings
 
 from tests.support import EXTERNAL_TRITON, mindgate, running_server
 
+# By default PyTorch's threads spin while they wait, which is many times slower on busy cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

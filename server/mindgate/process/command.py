@@ -4,7 +4,9 @@ import asyncio
 import inspect
 import logging
 import resource
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -13,8 +15,9 @@ from pydantic import ValidationError
 from mindgate.core.children import run_module
 from mindgate.core.errors import UserError
 from mindgate.core.variables import check_variables, variable
+from mindgate.process.private_folder import private_folder
 from mindgate.process.settings import Settings
-from mindgate.process.supervisor import reserve_port, supervise
+from mindgate.process.supervisor import Supervisor, reserve_port
 from mindgate.process.tls import Tls
 from mindgate.service import audit, logs
 from mindgate.text.crisis import load_phrases
@@ -29,8 +32,8 @@ def serve(context: typer.Context, **options: Any) -> None:
     Each option is also a variable: --tls-cert is MINDGATE_TLS_CERT.
     """
     logs.configure()
-    for doubt in check_variables(Settings.model_fields):
-        log.warning("%s", doubt)
+    for warning in check_variables(Settings.model_fields):
+        log.warning("%s", warning)
     given = {
         name: value
         for name, value in options.items()
@@ -58,11 +61,12 @@ def serve(context: typer.Context, **options: Any) -> None:
         if not settings.tritons:
             find_triton()
             _export_if_needed(settings)
-        asyncio.run(supervise(settings.model_copy(update=ports)))
+        folder = held.enter_context(private_folder())
+        asyncio.run(Supervisor(settings.model_copy(update=ports), folder).run())
 
 
 def _set_limits() -> None:
-    """For every process of the server."""
+    """Every process of the server inherits these."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would store people's answers
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # macOS refuses "unlimited"
@@ -82,18 +86,13 @@ def _option(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-serve.__annotations__ = {"context": typer.Context} | {
-    name: Annotated[field.annotation, typer.Option(_option(name), help=field.description)]
-    for name, field in Settings.model_fields.items()
-}
-serve.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=getattr(Settings.model_fields.get(name), "default", None),
-            annotation=annotation,
-        )
-        for name, annotation in serve.__annotations__.items()
-    ]
-)
+def _parameters() -> Iterator[inspect.Parameter]:
+    parameter = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    yield parameter("context", annotation=typer.Context)
+    for name, field in Settings.model_fields.items():
+        option = typer.Option(_option(name), help=field.description)
+        yield parameter(name, default=field.default, annotation=Annotated[field.annotation, option])
+
+
+# Typer reads a command's options from its signature.
+serve.__signature__ = inspect.Signature([*_parameters()])  # type: ignore[attr-defined]

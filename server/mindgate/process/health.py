@@ -17,18 +17,18 @@ log = logging.getLogger(__name__)
 REPORT_EVERY = 0.25
 _SPARE_DESCRIPTORS = 4
 
-Fault = Literal["audit_log", "certificate", "file_descriptors"]
-_MEANINGS: dict[Fault, str] = {
+HealthFault = Literal["audit_log", "certificate", "file_descriptors"]
+_DESCRIPTIONS: dict[HealthFault, str] = {
     "audit_log": "the audit log cannot be written",
     "certificate": "TLS cannot succeed",
     "file_descriptors": "no connection can be accepted",
 }
 
 
-class Report(BaseModel, frozen=True):
+class HealthReport(BaseModel, frozen=True):
     up: dict[str, int]  # for each model, the Tritons that answer
     refused: dict[str, int]  # for each model, the newer versions that are not served
-    faults: list[Fault]  # each fails calls whatever the models do
+    faults: list[HealthFault]  # Each makes calls fail even while the models are up.
     expiries: dict[str, float]  # in Unix time, of each certificate file in use and each Triton's
 
 
@@ -37,27 +37,27 @@ class Health:
         self._pools = pools
         self._tls = tls
         self.tritons = TritonCertificates(tls.triton, next(iter(pools.values())))
-        self._checks: dict[Fault, Callable[[], None]] = {
+        self._checks: dict[HealthFault, Callable[[], None]] = {
             "audit_log": audit.check,
             "certificate": tls.check,
             "file_descriptors": _check_descriptors,
         }
-        self._faults: set[Fault] = set()
+        self._faults: set[HealthFault] = set()
 
-    def report(self) -> Report:
+    def report(self) -> HealthReport:
         """Logs each fault as it comes and goes."""
         for fault, check in self._checks.items():
             try:
                 check()
             except (OSError, ValueError) as error:
                 if fault not in self._faults:
-                    log.error("Not ready, since %s: %s", _MEANINGS[fault], error)
+                    log.error("Not ready, since %s: %s", _DESCRIPTIONS[fault], error)
                 self._faults.add(fault)
             else:
                 if fault in self._faults:
-                    log.info("It is no longer so that %s.", _MEANINGS[fault])
+                    log.info("This fault has cleared: %s.", _DESCRIPTIONS[fault])
                 self._faults.discard(fault)
-        return Report(
+        return HealthReport(
             up={name: len(pool.up()) for name, pool in self._pools.items()},
             refused={name: pool.refused() for name, pool in self._pools.items()},
             faults=sorted(self._faults),

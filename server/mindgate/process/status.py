@@ -8,21 +8,21 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from mindgate.models.served import SPECS
-from mindgate.process.health import Fault, Report
-from mindgate.process.worker_keeper import Worker
+from mindgate.process.health import HealthFault, HealthReport
+from mindgate.process.worker_process import WorkerProcess
 from mindgate.triton.embedded import EmbeddedTriton
 
 _NO_WORKER = "no_worker"
 
 
-class Status(Collector):
-    def __init__(self, workers: Sequence[Worker], triton: EmbeddedTriton | None) -> None:
+class ServerStatus(Collector):
+    def __init__(self, workers: Sequence[WorkerProcess], triton: EmbeddedTriton | None) -> None:
         self._workers = workers
         self._triton = triton
         self.has_started = False  # whether every worker has had every model up
 
     def faults(self) -> list[str]:
-        """What fails calls whatever the models do. Any worker may get a caller's connection."""
+        """Those of any worker count for all, since any may get a caller's connection."""
         if not (reports := self._reports()) or any(each.is_silent for each in self._workers):
             return [_NO_WORKER]
         return sorted({fault for report in reports for fault in report.faults})
@@ -32,47 +32,37 @@ class Status(Collector):
         reports = self._reports()
         return [name for name in SPECS if reports and not any(r.up[name] for r in reports)]
 
-    def obstacles(self, models_too: bool) -> list[str]:
-        # A gateway that has never reached its models must not replace one that has.
-        return self.faults() + (self.models_down() if models_too or not self.has_started else [])
+    def why_not_ready(self, needs_models: bool) -> list[str]:
+        # In an update, a gateway that never reached its models must not replace one that has.
+        needs_models = needs_models or not self.has_started
+        return self.faults() + (self.models_down() if needs_models else [])
 
     def collect(self) -> Iterator[Metric]:
-        reports, faults = self._reports(), self.faults()
+        reports, faults, triton = self._reports(), self.faults(), self._triton
         yield CounterMetricFamily(
             "mindgate_triton_restarts",
             "Restarts of the embedded Triton.",
-            self._triton.restarts if self._triton else 0,
+            triton.restarts if triton else 0,
         )
-        yield CounterMetricFamily(
-            "mindgate_worker_restarts",
-            "Gateway workers that died or hung.",
-            sum(worker.restarts for worker in self._workers),
-        )
+        replaced = sum(worker.restarts for worker in self._workers)
+        yield CounterMetricFamily("mindgate_worker_restarts", "Workers replaced.", replaced)
         restarts = CounterMetricFamily(
             "mindgate_model_restarts", "Restarts of one model in that Triton.", labels=["model"]
         )
         for name in SPECS:
-            restarts.add_metric([name], self._triton.model_restarts[name] if self._triton else 0)
+            restarts.add_metric([name], triton.model_restarts[name] if triton else 0)
         yield restarts
-        yield _gauge(
-            "faults",
-            "1 for what keeps the gateway from answering.",
-            "cause",
-            {cause: cause in faults for cause in (*get_args(Fault), _NO_WORKER)},
-        )
-        ends = sorted((item for r in reports for item in r.expiries.items()), reverse=True)
-        yield _gauge(
-            "certificate_expiry_timestamp_seconds",
-            "When a certificate in use expires, for the worker that has the oldest.",
-            "file",
-            dict(ends),
-        )
+        causes = {cause: cause in faults for cause in (*get_args(HealthFault), _NO_WORKER)}
+        yield _gauge("faults", "1 for what keeps the gateway from answering.", "cause", causes)
+        # Where workers hold different certificates under one name, the earliest expiry wins.
+        ends = dict(sorted((item for r in reports for item in r.expiries.items()), reverse=True))
+        yield _gauge("certificate_expiry_timestamp_seconds", "When each expires.", "file", ends)
         refused = {name: max((r.refused[name] for r in reports), default=0) for name in SPECS}
-        if self._triton:
-            refused |= {name: each.refused for name, each in self._triton.rollouts.items()}
+        if triton:
+            refused |= {name: len(each.refused) for name, each in triton.rollouts.items()}
         yield _gauge("refused_versions", "Newer versions that are not served.", "model", refused)
 
-    def _reports(self) -> list[Report]:
+    def _reports(self) -> list[HealthReport]:
         return [report for worker in self._workers if (report := worker.report)]
 
 

@@ -14,9 +14,8 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from mindgate.core.errors import UserError
 from mindgate.process.admin import serving_admin
 from mindgate.process.settings import Settings
-from mindgate.process.status import Status
-from mindgate.process.worker_keeper import Worker
-from mindgate.process.workspace import workspace
+from mindgate.process.status import ServerStatus
+from mindgate.process.worker_process import WorkerProcess
 from mindgate.triton.discovery import join_address
 from mindgate.triton.embedded import EmbeddedTriton
 
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def reserve_port(host: str, port: int, option: str) -> Iterator[int]:
-    """Workers share the port, so without this check a second server would quietly join them."""
+    """Workers share their port by SO_REUSEPORT, so a second server could otherwise join them."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.socket(family) as holder:
         try:
@@ -41,12 +40,7 @@ def reserve_port(host: str, port: int, option: str) -> Iterator[int]:
         yield holder.getsockname()[1]
 
 
-async def supervise(settings: Settings) -> None:
-    with workspace() as folder:
-        await _Supervisor(settings, folder).run()
-
-
-class _Supervisor:
+class Supervisor:
     def __init__(self, settings: Settings, folder: Path) -> None:
         self._triton = None
         if not settings.tritons:
@@ -54,8 +48,8 @@ class _Supervisor:
             self._triton = EmbeddedTriton(repository, folder / "triton", settings.threads)
             settings = settings.model_copy(update={"triton": self._triton.address})
         self._settings = settings
-        self._workers = [Worker(settings, folder) for _ in range(settings.workers)]
-        self._status = Status(self._workers, self._triton)
+        self._workers = [WorkerProcess(settings, folder) for _ in range(settings.workers)]
+        self._status = ServerStatus(self._workers, self._triton)
         self._registry = CollectorRegistry()
         self._registry.register(self._status)
         MultiProcessCollector(self._registry, str(folder))
@@ -65,7 +59,7 @@ class _Supervisor:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         host, port = self._settings.admin_host, self._settings.admin_port
-        with serving_admin(host, port, self._registry, self._status.obstacles) as port:
+        with serving_admin(host, port, self._registry, self._status) as port:
             # In the order of stopping: Triton must outlast the calls that are draining.
             parts = [asyncio.create_task(self._run_workers(join_address(host, port)))]
             if self._triton:
@@ -74,7 +68,7 @@ class _Supervisor:
             stopped = asyncio.create_task(stop.wait())
             ended, _ = await asyncio.wait([stopped, *parts], return_when=asyncio.FIRST_COMPLETED)
             if stop.is_set():
-                log.info("Finishing the calls in hand, then stopping.")
+                log.info("Finishing the calls in progress, then stopping.")
             for part in parts:
                 part.cancel()
                 await asyncio.wait([part])
@@ -102,5 +96,5 @@ class _Supervisor:
             raise errors.exceptions[0] from None
 
 
-def _has_every_model(worker: Worker) -> bool:
+def _has_every_model(worker: WorkerProcess) -> bool:
     return bool(worker.report and all(worker.report.up.values()))

@@ -1,4 +1,4 @@
-"""Certificates for both hops, read again when their files change, and used only while in date."""
+"""TLS towards callers and towards Triton. Files are read again when they change."""
 
 import codecs
 import logging
@@ -10,14 +10,14 @@ from typing import NamedTuple
 import grpc
 
 from mindgate.core.errors import UserError
-from mindgate.process.certificate_dates import Dates
+from mindgate.process.certificate_dates import CertificateDates
 from mindgate.process.settings import Settings
 
 log = logging.getLogger(__name__)
 
 
 class Pem(NamedTuple):
-    """The contents of the files for one end of a hop. Those not given are empty."""
+    """The contents of the files for one side of a connection. Those not given are empty."""
 
     ca: bytes
     key: bytes
@@ -27,9 +27,9 @@ class Pem(NamedTuple):
 class TlsFiles:
     def __init__(self, ca: Path, key: Path | None, cert: Path | None) -> None:
         self.ca, self.key, self.cert = ca, key, cert
-        self._complaint = ""
+        self._last_error = ""
         try:
-            self._adopt(self._read())
+            self._load(self._read())
         except (OSError, ValueError) as error:
             files = ", ".join(str(path) for path in (cert, key, ca) if path)
             raise UserError(f"Cannot use {files} as PEM files for TLS: {error}") from None
@@ -38,28 +38,28 @@ class TlsFiles:
         """The newest files that fit together and were in date when they came."""
         try:
             if (pem := self._read()) != self._pem:
-                self._adopt(pem)
+                self._load(pem)
                 log.info("Loaded new TLS files from %s.", (self.cert or self.ca).parent)
-            self._complaint = ""
+            self._last_error = ""
         except (OSError, ValueError) as error:  # such as a certificate whose key has yet to arrive
-            if str(error) != self._complaint:
+            if str(error) != self._last_error:
                 log.warning("The TLS files in use stay in use: %s", error)
-            self._complaint = str(error)
+            self._last_error = str(error)
         return self._pem
 
     def _read(self) -> Pem:
         stored = (path.read_bytes() if path else b"" for path in (self.ca, self.key, self.cert))
-        # Notepad's mark, which OpenSSL skips, and for which gRPC silently keeps its old files.
+        # Notepad adds a byte order mark. OpenSSL skips it, but gRPC would ignore the whole file.
         return Pem(*(each.replace(codecs.BOM_UTF8, b"") for each in stored))
 
-    def _adopt(self, pem: Pem) -> None:
+    def _load(self, pem: Pem) -> None:
         # gRPC would take a mismatched pair, and then fail every handshake.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.verify_mode = ssl.CERT_REQUIRED
         context.load_verify_locations(self.ca)
         if self.cert:
             context.load_cert_chain(self.cert, self.key, password="")
-        dates = Dates(self.ca, pem.ca, self.cert, pem.cert)
+        dates = CertificateDates(self.ca, pem.ca, self.cert, pem.cert)
         dates.check()
         self._pem, self.dates, self.server_context = pem, dates, context
 
@@ -97,18 +97,18 @@ class Tls:
     def expiries(self) -> dict[str, float]:
         """By file, in Unix time."""
         both = filter(None, (self.server, self.triton))
-        return {str(path): end.timestamp() for files in both for path, end in files.dates.ends()}
+        return {str(path): at.timestamp() for files in both for path, at in files.dates.expiries()}
 
     def check(self) -> None:
-        """Takes up renewed files, and raises ValueError if no caller's handshake can succeed.
+        """Loads renewed files, and raises ValueError if no caller's handshake can succeed.
 
-        Any other lapse is logged. The models' own probes tell whether Triton is still reached.
+        Any other problem is logged. The models' own probes tell whether Triton is still reached.
         """
         for files in filter(None, (self.server, self.triton)):
             files.current()
-            for lapse in set(files.dates.lapses()) - self._warned:
-                log.warning("Connections that rely on it will fail: %s", lapse)
-                self._warned.add(lapse)
+            for problem in set(files.dates.problems()) - self._warned:
+                log.warning("Connections that rely on it will fail: %s", problem)
+                self._warned.add(problem)
         if self.server:
             self.server.dates.check()
 

@@ -1,6 +1,6 @@
 """When the certificates that external Tritons present will expire.
 
-Triton reads its own only as it starts, so the file that was renewed says nothing of that.
+Triton reads its files only as it starts, so a handshake is the only way to see what it uses.
 """
 
 import asyncio
@@ -12,8 +12,8 @@ from cryptography import x509
 from mindgate.process.tls import TlsFiles
 from mindgate.triton.pool import Pool
 
-_LOOK_EVERY = 10.0
-_PATIENCE = 4.0
+_CHECK_EVERY = 10.0
+_TIMEOUT = 4.0
 
 
 class TritonCertificates:
@@ -27,11 +27,11 @@ class TritonCertificates:
             addresses = [replica.client.address for replica in self._pool.replicas]
             ends = await asyncio.gather(*(_expiry(each, self._files) for each in addresses))
             self.expiries = {each: end for each, end in zip(addresses, ends, strict=True) if end}
-            await asyncio.sleep(_LOOK_EVERY if addresses else 1)
+            await asyncio.sleep(_CHECK_EVERY if addresses else 1)
 
 
 async def _expiry(address: str, files: TlsFiles) -> float | None:
-    # Nothing is sent here, and a certificate that no longer verifies is the one to report.
+    # Unverified, since an expired certificate must be reported too. No data is sent.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     context.set_alpn_protocols(["h2"])
@@ -40,7 +40,7 @@ async def _expiry(address: str, files: TlsFiles) -> float | None:
         if files.cert:
             context.load_cert_chain(files.cert, files.key, password="")
         connecting = asyncio.open_connection(host.strip("[]"), port, ssl=context)
-        _, writer = await asyncio.wait_for(connecting, _PATIENCE)
+        _, writer = await asyncio.wait_for(connecting, _TIMEOUT)
         presented = writer.get_extra_info("ssl_object").getpeercert(binary_form=True)
         writer.close()
         return x509.load_der_x509_certificate(presented).not_valid_after_utc.timestamp()

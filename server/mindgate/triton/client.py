@@ -14,12 +14,12 @@ from tritonclient.utils import np_to_triton_dtype
 from mindgate.models.spec import Arrays, Spec, Tensor
 
 Metadata = Sequence[tuple[str, str]]
-PATIENCE = 4.0  # the fewest seconds of silence that mean a hang
-_LONGEST_QUEUE = 60.0  # even while others' batches finish: one instance of several can hang
+TIMEOUT = 4.0  # seconds for a call that runs no model, and the least for one that does
+_LONGEST_QUEUE = 60.0  # even if other batches finish, since one instance of several can hang
 _ASK_FOR_PROGRESS_EVERY = 0.5
 
 
-class Done(NamedTuple):
+class InferenceTotals(NamedTuple):
     """What one version has run since it was loaded, for all gateways."""
 
     rows: int
@@ -55,10 +55,10 @@ class TritonClient:
         version: int,
         inputs: Arrays,
         outputs: Sequence[Tensor],
-        patience: float,
+        hang_timeout: float,
         metadata: Metadata = (),
     ) -> Arrays:
-        """Gives up once the version has finished nobody's batch for `patience` seconds."""
+        """Gives up once the version has finished nobody's batch for `hang_timeout` seconds."""
         request = service_pb2.ModelInferRequest(model_name=spec.name, model_version=str(version))
         for tensor, array in zip(spec.inputs, inputs, strict=True):
             datatype = np_to_triton_dtype(array.dtype)
@@ -66,45 +66,48 @@ class TritonClient:
             request.raw_input_contents.append(array.tobytes())
         for tensor in outputs:
             request.outputs.add(name=tensor.name)
-        call = self._stub.ModelInfer(request, timeout=patience + _LONGEST_QUEUE, metadata=metadata)
-        response = await self._await_while_busy(call, spec, version, patience)
+        timeout = hang_timeout + _LONGEST_QUEUE
+        call = self._stub.ModelInfer(request, timeout=timeout, metadata=metadata)
+        response = await self._await_while_busy(call, spec, version, hang_timeout)
         names = (output.name for output in response.outputs)
         raw = dict(zip(names, response.raw_output_contents, strict=True))
         rows = len(inputs[0])
         return tuple(np.frombuffer(raw[t.name], t.dtype).reshape(rows, *t.shape) for t in outputs)
 
-    async def _await_while_busy(self, call: Any, spec: Spec, version: int, patience: float) -> Any:
+    async def _await_while_busy(self, call: Any, spec: Spec, version: int, seconds: float) -> Any:
+        """Extends the time limit whenever Triton's totals show that it has finished a batch."""
+
         async def follow_progress() -> None:
             seen = None
             while True:
                 await asyncio.sleep(_ASK_FOR_PROGRESS_EVERY)
                 with suppress(grpc.aio.AioRpcError):
-                    earlier, seen = seen, await self.done(spec, version)
+                    earlier, seen = seen, await self.totals(spec, version)
                     if earlier and earlier != seen and not limit.expired():
-                        limit.reschedule(asyncio.get_running_loop().time() + patience)
+                        limit.reschedule(asyncio.get_running_loop().time() + seconds)
 
         following = asyncio.create_task(follow_progress())
         try:
-            async with asyncio.timeout(patience) as limit:
+            async with asyncio.timeout(seconds) as limit:
                 return await call
         except TimeoutError:
-            silence, none = f"it finished nothing for {patience:.0f} s", grpc.aio.Metadata()
+            silence, none = f"it finished nothing for {seconds:.0f} s", grpc.aio.Metadata()
             late = grpc.StatusCode.DEADLINE_EXCEEDED
             raise grpc.aio.AioRpcError(late, none, none, silence, None) from None
         finally:
             following.cancel()
 
-    async def done(self, spec: Spec, version: int) -> Done:
+    async def totals(self, spec: Spec, version: int) -> InferenceTotals:
         request = service_pb2.ModelStatisticsRequest(name=spec.name, version=str(version))
-        response = await self._stub.ModelStatistics(request, timeout=PATIENCE)
+        response = await self._stub.ModelStatistics(request, timeout=TIMEOUT)
         sizes = [size for model in response.model_stats for size in model.batch_stats]
         rows = sum(size.batch_size * size.compute_infer.count for size in sizes)
-        return Done(rows, sum(size.compute_infer.ns for size in sizes) / 1e9)
+        return InferenceTotals(rows, sum(size.compute_infer.ns for size in sizes) / 1e9)
 
     async def load_failures(self, spec: Spec) -> dict[int, str]:
         """Why each version that Triton tried is not loaded. It is empty for one that is loading."""
         request = service_pb2.RepositoryIndexRequest()
-        response = await self._stub.RepositoryIndex(request, timeout=PATIENCE)
+        response = await self._stub.RepositoryIndex(request, timeout=TIMEOUT)
         return {
             int(entry.version): entry.reason
             for entry in response.models
@@ -115,25 +118,25 @@ class TritonClient:
     async def versions(self, spec: Spec) -> list[int]:
         """The loaded versions, newest first."""
         request = service_pb2.ModelMetadataRequest(name=spec.name)
-        response = await self._stub.ModelMetadata(request, timeout=PATIENCE)
+        response = await self._stub.ModelMetadata(request, timeout=TIMEOUT)
         return sorted(map(int, response.versions), reverse=True)
 
     async def device(self, spec: Spec) -> str:
         """Where Triton has asked for the model to be: "gpu" or "cpu"."""
         request = service_pb2.ModelConfigRequest(name=spec.name)
-        response = await self._stub.ModelConfig(request, timeout=PATIENCE)
+        response = await self._stub.ModelConfig(request, timeout=TIMEOUT)
         kinds = {group.kind for group in response.config.instance_group}
         return "gpu" if model_config_pb2.ModelInstanceGroup.KIND_GPU in kinds else "cpu"
 
     async def is_live(self) -> bool:
         try:
-            await self._stub.ServerLive(service_pb2.ServerLiveRequest(), timeout=PATIENCE)
+            await self._stub.ServerLive(service_pb2.ServerLiveRequest(), timeout=TIMEOUT)
         except grpc.aio.AioRpcError:
             return False
         return True
 
     async def load(self, config: model_config_pb2.ModelConfig, seconds: float) -> None:
-        """Make a Triton in explicit control mode serve a model as `config` says."""
+        """Makes a Triton in explicit control mode serve a model as `config` says."""
         request = service_pb2.RepositoryModelLoadRequest(model_name=config.name)
         as_json = json_format.MessageToJson(config, preserving_proto_field_name=True)
         request.parameters["config"].string_param = as_json
@@ -141,7 +144,7 @@ class TritonClient:
 
     async def unload(self, spec: Spec) -> None:
         request = service_pb2.RepositoryModelUnloadRequest(model_name=spec.name)
-        await self._stub.RepositoryModelUnload(request, timeout=PATIENCE)
+        await self._stub.RepositoryModelUnload(request, timeout=TIMEOUT)
 
-    async def close(self, grace: float | None = None) -> None:
-        await self._channel.close(grace)
+    async def close(self) -> None:
+        await self._channel.close()

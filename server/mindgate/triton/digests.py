@@ -10,7 +10,7 @@ MANIFEST = "manifest.json"
 _FILES = "files"
 
 
-def seal(version: Path) -> None:
+def add_digests(version: Path) -> None:
     """Adds to the manifest the SHA-256 of every other file in the folder."""
     manifest = version / MANIFEST
     paths = sorted(path for path in version.rglob("*") if path.is_file() and path != manifest)
@@ -33,7 +33,7 @@ def find_damage(version: Path) -> str | None:
             return f"its {name} is damaged: it is not the file that was exported"
     # Format 1 has no digests, but TorchScript is a zip, whose checksums PyTorch does not read.
     for archive in () if files else version.glob("*.pt"):
-        if not _is_sound_zip(archive):
+        if not _is_intact_zip(archive):
             return f"its {archive.name} is damaged: it fails its own checksums"
     return None
 
@@ -43,7 +43,7 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _is_sound_zip(path: Path) -> bool:
+def _is_intact_zip(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None

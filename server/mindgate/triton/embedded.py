@@ -46,7 +46,7 @@ class EmbeddedTriton:
             await asyncio.sleep(_CHECK_EVERY)
 
     async def _serve(self, models_down: ModelsDown) -> str:
-        """Gives the reason that all of Triton must restart."""
+        """Runs Triton until all of it must restart, and gives the reason."""
         options = ["--model-control-mode=explicit"]
         async with running_triton(self._repository, self._home, self._threads, options) as started:
             process, client = started
@@ -56,16 +56,16 @@ class EmbeddedTriton:
             }
             if not self.loaded.is_set():
                 await self._load_all()
-            keepers = [asyncio.create_task(self._keep(n, client, models_down)) for n in SPECS]
+            tasks = [asyncio.create_task(self._watch(name, client, models_down)) for name in SPECS]
             try:
-                # Not process.wait(), which also waits for the stubs, since they hold its pipe.
+                # process.wait() would also wait for the backends, since they hold its pipe open.
                 while process.returncode is None:
-                    for keeper in (await asyncio.wait(keepers, timeout=0.1))[0]:
-                        return repr(keeper.exception()) if keeper.exception() else keeper.result()
+                    for task in (await asyncio.wait(tasks, timeout=0.1))[0]:
+                        return repr(task.exception()) if task.exception() else task.result()
                 return f"it {describe_exit(process.returncode)}"
             finally:
-                for keeper in keepers:
-                    keeper.cancel()
+                for task in tasks:
+                    task.cancel()
 
     async def _load_all(self) -> None:
         await asyncio.gather(*(rollout.advance() for rollout in self.rollouts.values()))
@@ -74,25 +74,25 @@ class EmbeddedTriton:
                 raise UserError(rollout.why_not_live())
         self.loaded.set()
 
-    async def _keep(self, name: str, client: TritonClient, models_down: ModelsDown) -> str:
-        """Returns only if all of Triton must restart."""
-        rollout, well_at = self.rollouts[name], time.monotonic()
+    async def _watch(self, name: str, client: TritonClient, models_down: ModelsDown) -> str:
+        """Swaps and restarts one model. Returns, with the reason, if Triton must restart."""
+        rollout, up_at = self.rollouts[name], time.monotonic()
         while True:
             was_live = rollout.live
             await rollout.advance()
-            if rollout.live != was_live or name not in models_down():
-                well_at = time.monotonic()
-            died = rollout.stubs.has_died()
-            if died or time.monotonic() - well_at > _RESTART_WHEN_DOWN_FOR:
+            if rollout.live is not was_live or name not in models_down():
+                up_at = time.monotonic()
+            died = rollout.processes.has_died()
+            if died or time.monotonic() - up_at > _RESTART_WHEN_DOWN_FOR:
                 if not await client.is_live():
                     return "it has stopped answering"
-                if rollout.live is not None:  # or else it has no version to restart
-                    fate = "its process has died" if died else "it has stopped answering"
-                    log.error("Restarting %s: %s.", name, fate)
+                if rollout.live:  # With no fit version, there is nothing to restart.
+                    cause = "its process has died" if died else "it has stopped answering"
+                    log.error("Restarting %s: %s.", name, cause)
                     self.model_restarts[name] += 1
                     await rollout.restart()
-                    # A new Triton also gets its backends' files anew.
-                    if rollout.live is None and not rollout.blames_the_files:
+                    # Restarting all of Triton also restores its backends' files.
+                    if rollout.live is None and not rollout.has_only_unfit_versions:
                         return f"{name} did not load again"
-                well_at = time.monotonic()
+                up_at = time.monotonic()
             await asyncio.sleep(_CHECK_EVERY)

@@ -1,8 +1,8 @@
-"""Becomes the program in its arguments, after limiting it. It runs as a script, without Mindgate.
+"""Starts Triton so that other users cannot read its shared memory. It runs as a bare script.
 
 Triton passes people's answers to its backends in /dev/shm. It creates each file there and then
 sets its mode to 644, whatever the umask, and a reader who opened it once could read for good. So
-the kernel is told to skip that call: the files keep the mode that the umask gave them at birth.
+the kernel is told to skip that call: the files keep the mode that the umask gave them at first.
 """
 
 import ctypes
@@ -15,9 +15,9 @@ import sys
 _SYSCALLS = {"x86_64": (91, 317), "aarch64": (52, 277)}  # fchmod and seccomp
 _PR_SET_NO_NEW_PRIVS = 38
 _SET_FILTER = 1
-_NO_SPECULATION_BARRIER = 4  # which kernels before 5.16 would add, at a cost in speed
+_NO_SPECULATION_BARRIER = 4  # Kernels before 5.16 would add one, which slows inference.
 _LOAD, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
-_SKIP, _ALLOW = 0x0005_0000, 0x7FFF_0000  # the first is "fail with errno 0"
+_SKIP, _ALLOW = 0x0005_0000, 0x7FFF_0000  # A call that "fails with errno 0" is skipped.
 
 
 def keep_new_files_private() -> None:

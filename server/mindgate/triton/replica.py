@@ -1,4 +1,4 @@
-"""One model on one Triton, and the version of it that is fit to serve."""
+"""One model on one Triton, as a worker sees it: whether it is up, and which version to call."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any
 
 import grpc
 
@@ -14,53 +14,49 @@ from mindgate.core.errors import UnfitVersion
 from mindgate.models.spec import Arrays, Spec
 from mindgate.triton.client import Metadata, TritonClient
 from mindgate.triton.repository import ModelFolder
+from mindgate.triton.selection import VersionSelector
 from mindgate.triton.vetting import Version, vet
 
 log = logging.getLogger(__name__)
 _CHECK_EVERY = 1.0
 _PROBE_WHEN_IDLE_FOR = 3.0
 _VET_AGAIN_AFTER = 15.0  # even under traffic: other files can arrive under the same number
-# Seconds after which a share counts as out of reach. A new version's files are read whole.
-_LISTING_PATIENCE, _READING_PATIENCE = 1.0, 30.0
-
-T = TypeVar("T")
+# Seconds after which a network share counts as out of reach. A new version's files are read whole.
+_LISTING_TIMEOUT, _READING_TIMEOUT = 1.0, 30.0
 
 
-class Replica:
+class Replica(VersionSelector):
     def __init__(self, client: TritonClient, spec: Spec, folder: ModelFolder | None) -> None:
         """`folder` holds the files that this Triton loads, where they can be read from here."""
+        super().__init__(spec, first_wait=_VET_AGAIN_AFTER, longest_wait=_VET_AGAIN_AFTER)
         self.client = client
-        self.spec = spec
         self.version: Version | None = None  # None while it is down
-        self.refused: set[int] = set()  # newer versions than that, which are not fit or do not load
         self.in_flight = 0
         self._folder = folder
-        self._disk = ThreadPoolExecutor(1)  # A share that hangs holds this one thread alone.
-        self._latest: Version | None = None  # the last to have served
+        self._disk = ThreadPoolExecutor(1)  # so that a share that hangs blocks only this thread
         self._loaded: list[int] = []
-        self._passed_over: dict[int, tuple[str, float]] = {}  # why, and when to try it again
-        self._unloadable: dict[int, str] = {}
+        self._load_failures: dict[int, str] = {}
         self._answered_at = self._vetted_at = 0.0
-        self._reported = ""
+        self._logged_state = ""
         self._checking: asyncio.Task[None] | None = None
 
     async def watch(self) -> None:
         while True:
             await self.check()
-            await self._count_refused()
+            await self._ask_for_load_failures()
             await asyncio.sleep(_CHECK_EVERY)
 
     async def infer(self, version: Version, inputs: Arrays, metadata: Metadata) -> Arrays:
-        patience = version.patience(self.spec)
+        timeout = version.hang_timeout(self.spec)
         self.in_flight += 1
         try:
             outputs = await self.client.infer(
-                self.spec, version.number, inputs, self.spec.outputs, patience, metadata
+                self.spec, version.number, inputs, self.spec.outputs, timeout, metadata
             )
         except grpc.aio.AioRpcError as error:
             self._answered_at = 0.0
             if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-                self._become(None, str(error.details()))
+                self._set_version(None, str(error.details()))
             else:
                 await self.check()  # Perhaps only this version has gone, or the queue was full.
             raise
@@ -70,103 +66,75 @@ class Replica:
         return outputs
 
     async def check(self) -> None:
-        """Find the newest fit version. Callers that come together share one check."""
+        """Finds the newest fit version. Callers that come together share one check."""
         if self._checking is None or self._checking.done():
             self._checking = asyncio.create_task(self._check())
         await asyncio.shield(self._checking)
 
     async def _check(self) -> None:
-        tried = None
-        try:
-            # Asked again, since a version can be swapped out while it is being probed.
-            while (loaded := await self.client.versions(self.spec)) != tried:
-                if version := await self._newest_fit(tried := loaded):
-                    self._latest = version
-                    return self._become(version, f"serving {version}")
-        except grpc.aio.AioRpcError as error:
-            return self._become(None, str(error.details()))
-        causes = (f"version {n}: {why}" for n, (why, _) in self._passed_over.items())
-        return self._become(None, "; ".join(causes) or "no version is loaded")
-
-    async def _newest_fit(self, loaded: list[int]) -> Version | None:
-        if loaded != self._loaded:
-            self._loaded, self._passed_over = loaded, {}
-        slow: Version | None = None
-        for number in loaded:
-            now = time.monotonic()
-            if number in self._passed_over and now < self._passed_over[number][1]:
-                continue
+        tried, outage = None, ""
+        # After a failure Triton is asked again, since it may have swapped versions meanwhile.
+        while not outage:
             try:
-                version = await self._vet(number)
-            except UnfitVersion as reason:
-                self._passed_over[number] = str(reason), now + _VET_AGAIN_AFTER
+                self._loaded = await self.client.versions(self.spec)
             except grpc.aio.AioRpcError as error:
-                self._passed_over[number] = str(error.details()), 0.0
-            else:
-                none_faster = self._latest and (self._latest.slowness or self._known(number))
-                if version.slowness and not none_faster:
-                    self._passed_over[number] = version.slowness, now + _VET_AGAIN_AFTER
-                    slow = slow or version
-                    continue
-                self._passed_over.pop(number, None)
-                return version
-        if slow:
-            del self._passed_over[slow.number]
-            log.warning("%s has only %s, and %s.", self.spec.name, slow, slow.slowness)
-        return slow
+                self._loaded, outage = [], str(error.details())
+            if self._loaded == tried:
+                break
+            tried = self._loaded
+            if version := await self._choose({*tried, *self._load_failures}):
+                return self._set_version(version)
+        return self._set_version(None, outage or self._causes() or "no version is loaded")
 
-    def _known(self, number: int) -> Version | None:
-        return self._latest if self._latest and self._latest.number == number else None
+    def _stamp(self, number: int) -> list[int]:
+        return self._loaded
 
-    async def _vet(self, number: int) -> Version:
-        known = self._known(number)
+    async def _try(self, number: int, allow_slow: bool) -> Version:
+        if number not in self._loaded:
+            raise UnfitVersion(f"it fails to load: {self._load_failures.get(number)}")
+        known = self._chosen if self._chosen and self._chosen.number == number else None
         if folder := self._folder:
             with suppress(OSError):  # A share that is out of reach says nothing of what is loaded.
                 if not known:
-                    await self._read(lambda: folder.check(number), _READING_PATIENCE)
-                elif await self._read(folder.versions):  # or else the share is no longer mounted
+                    await self._read(lambda: folder.check(number), _READING_TIMEOUT)
+                elif await self._read(folder.versions):  # An unmounted share looks empty.
                     await self._read(lambda: folder.check(number))
         is_fresh = time.monotonic() - self._vetted_at < _VET_AGAIN_AFTER
-        if known and is_fresh and self._is_proven():
+        if known and is_fresh and self._is_answering():
             return known
         try:
-            version = await vet(self.client, self.spec, number, known)
+            version = await vet(self.client, self.spec, number, allow_slow, known)
         except grpc.aio.AioRpcError:
-            if known and self._is_proven():
+            if known and self._is_answering():
                 return known  # Only the probe was turned away, by a full queue perhaps.
             raise
         self._answered_at = self._vetted_at = time.monotonic()
         return version
 
-    async def _read(self, read: Callable[[], T], patience: float = _LISTING_PATIENCE) -> T:
-        return await asyncio.wait_for(asyncio.wrap_future(self._disk.submit(read)), patience)
+    async def _read(self, read: Callable[[], Any], seconds: float = _LISTING_TIMEOUT) -> Any:
+        return await asyncio.wait_for(asyncio.wrap_future(self._disk.submit(read)), seconds)
 
-    def _is_proven(self) -> bool:
-        """Health follows real inference: Triton reads as ready even when its backend has died."""
+    def _is_answering(self) -> bool:
+        """By real inference, since Triton reports ready even when its backend has died."""
         if not (self.version and self._answered_at):
             return False
-        # A call in flight has its own time limit.
+        # A call in flight needs no probe beside it: it has its own time limit.
         return self.in_flight > 0 or time.monotonic() - self._answered_at < _PROBE_WHEN_IDLE_FOR
 
-    async def _count_refused(self) -> None:
+    async def _ask_for_load_failures(self) -> None:
         with suppress(grpc.aio.AioRpcError):
             index = await self.client.load_failures(self.spec)
-            # While a polling Triton tries one again, it gives no reason.
-            failures = {n: why or self._unloadable.get(n) for n, why in index.items()}
-            self._unloadable = {n: why for n, why in failures.items() if why}
-        causes = {n: f"it fails to load: {why}" for n, why in self._unloadable.items()}
-        causes |= {n: why for n, (why, _) in self._passed_over.items()}
-        refused = {n for n in causes if not self._latest or n > self._latest.number}
-        if self._folder:  # Triton remembers a failure after the version is withdrawn.
-            with suppress(OSError):
-                refused &= set(await self._read(self._folder.versions))
-        for number in refused - self.refused:
-            log.error("%s version %d is refused: %s", self.spec.name, number, causes[number])
-        self.refused = refused
+            # While a polling Triton tries a version again, it gives no reason.
+            failures = {n: why or self._load_failures.get(n) for n, why in index.items()}
+            if self._folder:  # Triton remembers a failure after the version is withdrawn.
+                with suppress(OSError):
+                    stored = await self._read(self._folder.versions)
+                    failures = {n: why for n, why in failures.items() if n in stored}
+            self._load_failures = {n: why for n, why in failures.items() if why}
 
-    def _become(self, version: Version | None, why: str) -> None:
+    def _set_version(self, version: Version | None, why: str = "") -> None:
         self.version = version
-        if (state := str(version or "down")) != self._reported:
-            self._reported = state
-            level, news = (logging.INFO, why) if version else (logging.WARNING, f"down: {why}")
+        if (state := f"serving {version}" if version else "down") != self._logged_state:
+            self._logged_state = state
+            level, news = (logging.INFO, state) if version else (logging.WARNING, f"down: {why}")
             log.log(level, "%s at %s is %s", self.spec.name, self.client.address, news)

@@ -52,7 +52,7 @@ class ModelFolder:
             return 0.0
 
     def check(self, version: int) -> None:
-        """Raises UnfitVersion unless its files are those exported. Reads them once for a change."""
+        """Raises UnfitVersion if its files are damaged. They are read again only after a change."""
         folder = self.path / str(version)
         if not folder.is_dir():
             raise UnfitVersion(f"it is not in {self.path}")
@@ -64,11 +64,11 @@ class ModelFolder:
         """A hidden folder, which becomes the next version if the block ends well."""
         self.path.mkdir(parents=True, exist_ok=True)
         staging = self.path.with_name(f".{self.path.name}")
-        shutil.rmtree(staging, ignore_errors=True)  # what a killed export left
+        shutil.rmtree(staging, ignore_errors=True)  # A killed export may have left it.
         staging.mkdir()
         try:
             yield staging
-            digests.seal(staging)
+            digests.add_digests(staging)
             for path in staging.rglob("*"):
                 descriptor = os.open(path, os.O_RDONLY)
                 os.fsync(descriptor)
@@ -85,4 +85,5 @@ class ModelFolder:
 
 @lru_cache(maxsize=16)
 def _damage(folder: Path, _changed_at: float) -> str | None:
+    """The time is there to be part of the cache's key."""
     return digests.find_damage(folder)

@@ -26,10 +26,10 @@ _LEAST_SHARED_MEMORY = 8 << 20  # each loaded version takes 1 MiB, and more for 
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 # Without a GPU driver Triton says these at every start, and then serves well on the CPU.
 _NO_GPU = ("CUDA driver version is insufficient", "CudaDriverHelper has not been initialized")
-_ELSEWHERE = "Or run Triton elsewhere (docker-compose.yml does) and pass --triton HOST:PORT."
-# Waits until its input closes, as it does however we end, SIGKILL included. Triton's backends
-# share its process group, and leave their last tensors in shared memory.
-_REAPER = 'trap "" INT TERM HUP; read _; kill -KILL "-$1"; sleep 0.1; rm -rf "$2" "$3"*'
+_ALTERNATIVE = "Or run Triton elsewhere (docker-compose.yml does) and pass --triton HOST:PORT."
+# Waits for its input to close, which happens even if this process gets SIGKILL. It then kills
+# Triton's process group, backends included, and removes their last tensors from shared memory.
+_CLEANUP_SCRIPT = 'trap "" INT TERM HUP; read _; kill -KILL "-$1"; sleep 0.1; rm -rf "$2" "$3"*'
 
 
 def socket_address(home: Path) -> str:
@@ -37,7 +37,7 @@ def socket_address(home: Path) -> str:
 
 
 def remove_shared_memory(folder: Path) -> None:
-    """That of any Triton whose home was in this folder."""
+    """Removes what any Triton whose home was in this folder has left in /dev/shm."""
     for region in _SHARED_MEMORY.glob(f"{folder.name}-*"):
         region.unlink()
 
@@ -47,7 +47,7 @@ def find_triton() -> Path:
     spec = find_spec("pytriton")
     if spec is None or spec.origin is None:
         if sys.platform != "linux":
-            raise UserError(f"The embedded Triton runs only on Linux. Use that. {_ELSEWHERE}")
+            raise UserError(f"The embedded Triton runs only on Linux. Use that. {_ALTERNATIVE}")
         raise ModuleNotFoundError(name="nvidia-pytriton")
     wheel = Path(spec.origin).with_name("tritonserver")
     for program in (wheel / "bin/tritonserver", _stub(wheel)):
@@ -56,7 +56,7 @@ def find_triton() -> Path:
             raise UserError(
                 f"The embedded Triton cannot run here ({' '.join(platform.libc_ver())}, Python "
                 f"{_PYTHON}). It needs glibc 2.35 or later, and Python 3.11 or 3.12 with its "
-                f"shared library (on Debian and Ubuntu, install libpython{_PYTHON}). {_ELSEWHERE}"
+                f"shared library (on Debian and Ubuntu, install libpython{_PYTHON}). {_ALTERNATIVE}"
             )
     _check_folders()
     return wheel
@@ -106,43 +106,38 @@ async def running_triton(
         limit=1 << 20,
         start_new_session=True,
     )
-    reaper = await asyncio.create_subprocess_exec(
-        *(
-            "/bin/sh",
-            "-c",
-            _REAPER,
-            "reaper",
-            str(process.pid),
-            home,
-            _SHARED_MEMORY / shared_memory,
-        ),
+    cleanup = await asyncio.create_subprocess_exec(
+        *("/bin/sh", "-c", _CLEANUP_SCRIPT, "cleanup"),
+        *(str(process.pid), home, _SHARED_MEMORY / shared_memory),
         stdin=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
     last_lines: deque[str] = deque(maxlen=3)
-    relay = asyncio.create_task(_relay(process, last_lines))
+    relay = asyncio.create_task(_relay_log(process, last_lines))
     client = TritonClient(socket_address(home))
     try:
         while not await client.is_live():
             if process.returncode is not None:
                 await relay
                 said, fate = " ".join(last_lines), describe_exit(process.returncode)
-                raise UserError(f"As it started, the embedded Triton {fate} {said} {_ELSEWHERE}")
+                raise UserError(f"As it started, the embedded Triton {fate} {said} {_ALTERNATIVE}")
             await asyncio.sleep(0.05)
         yield process, client
     finally:
-        await reaper.communicate(b"")
+        await cleanup.communicate(b"")
         await asyncio.gather(client.close(), process.wait(), relay)
 
 
 def _stub(wheel: Path) -> Path:
+    """The program in which Triton runs each Python backend."""
     return wheel / "python_backend_stubs" / _PYTHON / "triton_python_backend_stub"
 
 
 def prepare_home(home: Path, wheel: Path) -> None:
-    # This Triton has published faults, so no other user may reach its socket.
-    shutil.rmtree(home, ignore_errors=True)  # what a start on a full disk left
+    """Makes the folder for Triton's socket and backends."""
+    shutil.rmtree(home, ignore_errors=True)  # A start on a full disk may have left part of it.
+    # This Triton has published vulnerabilities, so no other user may reach its socket.
     home.mkdir(mode=0o700)
     # Copies, since Triton refuses a backend that links out of its folder.
     shutil.copytree(Path(__file__).with_name("backends"), home / "backends")
@@ -186,10 +181,10 @@ def environment(wheel: Path, threads: int) -> dict[str, str]:
     }
 
 
-async def _relay(process: asyncio.subprocess.Process, last_lines: deque[str]) -> None:
+async def _relay_log(process: asyncio.subprocess.Process, last_lines: deque[str]) -> None:
     assert process.stdout
     async for raw in process.stdout:
         line = raw.decode(errors="replace").strip()
         last_lines.append(line)
-        expected = not line or any(complaint in line for complaint in _NO_GPU)
+        expected = not line or any(notice in line for notice in _NO_GPU)
         log.log(logging.DEBUG if expected else logging.WARNING, "%s", line)

@@ -13,12 +13,16 @@ import numpy as np
 from mindgate.core.errors import UnfitVersion
 from mindgate.models.manifest import Manifest
 from mindgate.models.spec import Spec
-from mindgate.triton.client import PATIENCE, TritonClient
+from mindgate.triton.client import TIMEOUT, TritonClient
 
 _SLOWEST_ROW = 0.25  # seconds: at this, an interview of 20 windows takes 5 s
 _SLOWDOWN_BEFORE_HANG = 3  # times what the largest batch should take
-_PATIENCE_WITH_A_STRANGER = 30.0
+_FIRST_PROBE_TIMEOUT = 30.0
 _TIMINGS = 3
+
+
+class TooSlow(UnfitVersion):
+    """It works, and may serve if no faster version can."""
 
 
 @dataclass(frozen=True)
@@ -27,20 +31,20 @@ class Version:
     manifest: Manifest
     calibration: Any  # as its spec reads it
     device: str  # "cpu" or "gpu"
-    pace: float  # seconds for a row, at the best that it has shown here
+    row_seconds: float  # the least time that it has taken for a row on this Triton
 
     @cached_property
     def label(self) -> str:
         return f"{self.number}-{self.manifest.weights}"
 
-    def patience(self, spec: Spec) -> float:
+    def hang_timeout(self, spec: Spec) -> float:
         """The seconds without a finished batch that mean a hang."""
-        return max(PATIENCE, _SLOWDOWN_BEFORE_HANG * self.pace * spec.max_rows)
+        return max(TIMEOUT, _SLOWDOWN_BEFORE_HANG * self.row_seconds * spec.max_rows)
 
     @property
     def slowness(self) -> str | None:
-        """Why another version should serve, if any can. The machine may only be short of CPU."""
-        if self.pace <= _SLOWEST_ROW:
+        """Why it is too slow, if it is. The cause may be only that the machine is busy."""
+        if self.row_seconds <= _SLOWEST_ROW:
             return None
         where = f"{self.manifest.precision} on this {self.device.upper()}"
         return f"it is too slow in {where}, at over {_SLOWEST_ROW} s a row"
@@ -50,13 +54,10 @@ class Version:
 
 
 async def vet(
-    client: TritonClient, spec: Spec, number: int, known: Version | None = None
+    client: TritonClient, spec: Spec, number: int, allow_slow: bool, known: Version | None = None
 ) -> Version:
-    """Run the probe input through a version, which may be `known` from before.
-
-    An AioRpcError means that Triton gave no answer.
-    """
-    seconds = known.patience(spec) if known else _PATIENCE_WITH_A_STRANGER
+    """Runs the probe through a version. An AioRpcError means that Triton gave no answer."""
+    seconds = known.hang_timeout(spec) if known else _FIRST_PROBE_TIMEOUT
     wanted = (spec.manifest, *spec.outputs)
     began = time.monotonic()
     try:
@@ -77,20 +78,22 @@ async def vet(
     # Our backends say where they run. NVIDIA's do not, but they never fall back to the CPU.
     device = json.loads(described[0].tobytes()).get("device") or await client.device(spec)
     if known and (known.manifest, known.device) == (manifest, device):
-        pace = (time.monotonic() - began) / len(described)
-        return replace(known, pace=pace) if pace < known.pace else known
-    pace = await _seconds_for_a_row(client, spec, number)
-    return Version(number, manifest, calibration, device, pace)
+        row_seconds = (time.monotonic() - began) / len(described)
+        return replace(known, row_seconds=row_seconds) if row_seconds < known.row_seconds else known
+    version = Version(number, manifest, calibration, device, await _time_row(client, spec, number))
+    if version.slowness and not allow_slow:
+        raise TooSlow(version.slowness)
+    return version
 
 
-async def _seconds_for_a_row(client: TritonClient, spec: Spec, number: int) -> float:
-    """The least of several figures: a queue inflates ours, and one pause Triton's own mean."""
+async def _time_row(client: TritonClient, spec: Spec, number: int) -> float:
+    """The least of several timings, since a queue inflates ours and one pause inflates Triton's."""
     figures = []
     for _ in range(_TIMINGS):
         began = time.monotonic()
-        await client.infer(spec, number, spec.probe, spec.outputs, _PATIENCE_WITH_A_STRANGER)
+        await client.infer(spec, number, spec.probe, spec.outputs, _FIRST_PROBE_TIMEOUT)
         figures.append((time.monotonic() - began) / len(spec.probe[0]))
     with suppress(grpc.aio.AioRpcError):
-        if (done := await client.done(spec, number)).rows:
-            figures.append(done.seconds / done.rows)
+        if (totals := await client.totals(spec, number)).rows:
+            figures.append(totals.seconds / totals.rows)
     return min(figures)

@@ -1,4 +1,4 @@
-"""What the backends share. Of Mindgate, Triton's image holds only the files that they import."""
+"""What the backends share. Any Mindgate file imported here must be copied into Triton's image."""
 
 import json
 from abc import ABC, abstractmethod
@@ -59,7 +59,7 @@ class Backend(ABC):
 
     def _tensor(self, name: str, rows: NDArray[Any]) -> Any:
         if name.startswith("manifest"):
-            # Triton knows only where it asked for the model to be, so the manifest gains the truth.
+            # Triton knows only where it asked for the model to be, so add where it really is.
             described = b'{"device":"%b",%b' % (self._device, rows[0, 1:].tobytes())
             rows = np.tile(np.frombuffer(described, np.uint8), (len(rows), 1))
         return triton.Tensor(name, np.ascontiguousarray(rows))

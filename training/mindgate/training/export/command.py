@@ -1,5 +1,6 @@
 """`mindgate export`. The frameworks are imported only if there is something to export."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -165,6 +166,8 @@ def _convert(
     source: Source, folder: Path, bert: Path | None, precision: Precision | None
 ) -> Manifest:
     if isinstance(source, TextSource):
+        # Threads that spin while they wait would slow a running server, and be slowed by it.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from mindgate.training.export.torchscript import export_torchscript
 
         return export_torchscript(source, folder, bert, precision)

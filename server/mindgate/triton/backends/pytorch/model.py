@@ -7,12 +7,12 @@ import torch
 
 from mindgate.triton.backends.base import Backend, Named
 
-_MAX_LANES = 8  # with more, each has too few tokens to be worth reading the weights for
+_MAX_LANES = 8  # threads that each run the whole model: more would get too few tokens each
 
 
 class TritonPythonModel(Backend):
     def load(self, folder: Path, gpu: int | None) -> bool:
-        # Before PyTorch starts its threads: text fills every core, and a form should not wait.
+        # Text fills every core, and a form should not wait. PyTorch's threads inherit this.
         os.nice(5)
         # An H100 would prefer cuDNN's attention, which builds a plan for each new batch shape.
         torch.backends.cuda.enable_cudnn_sdp(False)

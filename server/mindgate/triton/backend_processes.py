@@ -6,19 +6,19 @@ from pathlib import Path
 import psutil
 
 
-class Stubs:
+class BackendProcesses:
     def __init__(self, triton_pid: int, model: Path) -> None:
         self._triton_pid = triton_pid
         self._model = model
-        self._followed: list[psutil.Process] = []
+        self._watched: list[psutil.Process] = []
         self._zombies: set[psutil.Process] = set()
 
-    def follow(self, version: int | None) -> None:
-        self._followed = [] if version is None else self._find(version)
+    def watch(self, version: int) -> None:
+        self._watched = self._find(version)
 
     def has_died(self) -> bool:
-        """Triton waits at once for a stub that it unloads, and never for one that dies."""
-        earlier, self._zombies = self._zombies, set(filter(_is_zombie, self._followed))
+        """A zombie at two checks running has died: Triton reaps at once those that it unloads."""
+        earlier, self._zombies = self._zombies, set(filter(_is_zombie, self._watched))
         return bool(earlier & self._zombies)
 
     def kill(self, version: int | None = None) -> None:

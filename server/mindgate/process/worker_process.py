@@ -1,4 +1,4 @@
-"""The supervisor's hold on one worker process: start it, hear from it, replace it, drain it."""
+"""The supervisor's side of one worker: its start, its reports, and its end."""
 
 import asyncio
 import logging
@@ -13,44 +13,45 @@ from prometheus_client import multiprocess
 
 from mindgate.core.children import describe_exit
 from mindgate.core.errors import UserError
-from mindgate.process.health import Report
+from mindgate.process.health import HealthReport
 from mindgate.process.settings import Settings
 
 log = logging.getLogger(__name__)
 _UNREADY_AFTER, _HUNG_AFTER = 5.0, 15.0  # seconds without a report
-_TIME_TO_START = 30.0
+_START_TIMEOUT = 30.0
 
 
-class Worker:
+class WorkerProcess:
     def __init__(self, settings: Settings, metrics_folder: Path) -> None:
         self._settings = settings
         self._metrics_folder = metrics_folder
-        self._report: Report | None = None
-        self._heard_at = 0.0
+        self._report: HealthReport | None = None
+        self._reported_at = 0.0
         self.restarts = 0
 
     @property
-    def report(self) -> Report | None:
+    def report(self) -> HealthReport | None:
         """None while it is not running, or has fallen silent."""
-        return self._report if time.monotonic() - self._heard_at < _UNREADY_AFTER else None
+        return self._report if time.monotonic() - self._reported_at < _UNREADY_AFTER else None
 
     @property
     def is_silent(self) -> bool:
-        """Its port is still open, so callers who reach it get no answer."""
+        """Whether it has stopped reporting. Its port stays open, so its callers get no answer."""
         return self._report is not None and self.report is None
 
     async def run(self) -> None:
         """Runs until cancelled, and then waits for the process to drain."""
         while True:
-            fate = await self._run_process()
-            if not self._heard_at:
-                raise UserError(f"A gateway worker could not start: it {fate}")
-            log.error("Replacing a gateway worker, which %s", fate)
+            ending = await self._run_process()
+            if not self._reported_at:
+                raise UserError(f"A gateway worker could not start: it {ending}")
+            log.error("Replacing a gateway worker, which %s", ending)
             self.restarts += 1
             await asyncio.sleep(0.5)
 
     async def _run_process(self) -> str:
-        hung, patience = False, _TIME_TO_START
+        """Gives how the process ended, for the log."""
+        hung, timeout = False, _START_TIMEOUT
         ours, theirs = socket.socketpair()
         with theirs:
             process = await asyncio.create_subprocess_exec(
@@ -63,14 +64,14 @@ class Worker:
                     **os.environ,
                     "PROMETHEUS_MULTIPROC_DIR": str(self._metrics_folder),
                 },
-                start_new_session=True,  # Ctrl-C is for the supervisor, which keeps the order
+                start_new_session=True,  # Ctrl-C must reach only the supervisor
             )
         reader, writer = await asyncio.open_connection(sock=ours)
         try:
             writer.write(self._settings.model_dump_json().encode() + b"\n")
-            while line := await _next_line(reader, patience):
-                self._report, self._heard_at = Report.model_validate_json(line), time.monotonic()
-                patience = _HUNG_AFTER
+            while line := await _next_line(reader, timeout):
+                self._report = HealthReport.model_validate_json(line)
+                self._reported_at, timeout = time.monotonic(), _HUNG_AFTER
         except TimeoutError:
             hung = True
             process.kill()
@@ -80,14 +81,14 @@ class Worker:
             self._report = None
             writer.close()
             try:
-                async with asyncio.timeout(self._settings.drain_seconds + 3):  # see _next_line
+                async with asyncio.timeout(self._settings.drain_seconds + 3):
                     await process.wait()
             except TimeoutError:
                 with suppress(ProcessLookupError):
                     process.kill()
             multiprocess.mark_process_dead(process.pid, str(self._metrics_folder))
         if hung:
-            return f"was silent for {patience:.0f} s."
+            return f"was silent for {timeout:.0f} s."
         return describe_exit(await process.wait())
 
 
