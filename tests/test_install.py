@@ -1,5 +1,6 @@
 """Installs into clean environments outside the checkout, and runs the main job from there."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,10 @@ ROOT = Path(__file__).parents[1]
 
 def run(*command, **options):
     return subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
+
+
+def readme_block(language):
+    return re.search(f"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
 
 
 @pytest.fixture(params=["wheel", "git"])
@@ -40,9 +45,14 @@ def test_the_bare_client_and_then_the_server_that_its_advice_installs(
     assert refused.returncode == 1
     assert "pip install 'mindgate[serve] @ " in advice
     run(advice, shell=True, check=True)
+    # PyPI's PyTorch brings this, and it crashes if imported after TensorFlow. A CPU build does not.
+    run(tmp_path / "env/bin/pip", "install", "-c", ROOT / "constraints.txt", "triton", check=True)
 
     monkeypatch.setattr(support, "MINDGATE", str(command))
     with support.running_server("--repository=model_repository") as installed:
+        program, printed = readme_block("python"), readme_block("text")
+        program = program.replace("127.0.0.1:50051", installed.target)
+        assert run(tmp_path / "env/bin/python", "-c", program).stdout == printed
         assert run(command, "score", sample, "--target", installed.target).stdout == expected
         interviews = sample.with_name("interviews.csv")
         run(

@@ -36,7 +36,9 @@ class Stack:
                 *(f"--build-arg={name}={os.environ[name]}" for name in given),
                 *(f"--build-arg=BASE={BASE}", f"--file={build['dockerfile']}", build["context"]),
             )
-            self._containers[target] = self._output("buildah", "from", "--pull-never", target)
+            self._containers[target] = self._output(
+                "buildah", "from", "--pull-never", "--add-host=triton:127.0.0.1", target
+            )
 
     def files(self, image):
         return Path(self._output("buildah", "mount", self._containers[image]))
@@ -59,7 +61,7 @@ class Stack:
     def _command(self, name, command):
         service = SERVICES[name]
         image = service["build"]["target"]
-        options = [f"--user={service['user']}", "--add-host=triton:127.0.0.1"]
+        options = [f"--user={service['user']}"]
         options += [f"--cap-drop={each}" for each in service["cap_drop"]]
         options += [f"--env={key}={value}" for key, value in service.get("environment", {}).items()]
         for mount in [*service["volumes"], *(f"{name}-tmp:{path}" for path in service["tmpfs"])]:

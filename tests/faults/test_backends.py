@@ -12,7 +12,7 @@ from tests.support import exported_repository, wait_until
 
 pytestmark = pytest.mark.slow
 DRIVER = """
-import importlib, json, sys
+import importlib, json, os, sys
 from unittest.mock import Mock
 from mindgate.models.served import SPECS
 
@@ -31,7 +31,8 @@ print(json.dumps({
     "device": json.loads(triton.Tensor.call_args.args[1][-1].tobytes())["device"],
     "warning": triton.Logger.log_warn.call_args.args[0],
     "cudnn_attention": bool(torch and torch.backends.cuda.cudnn_sdp_enabled()),
-}))
+}), flush=True)
+os._exit(0)  # PyTorch aborts if one of its threads still holds a tensor when Python shuts down.
 """
 
 
