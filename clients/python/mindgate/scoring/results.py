@@ -10,10 +10,10 @@ from typing import NamedTuple, get_args
 from mindgate.client import TextEstimate
 from mindgate.client.results import Level, Priority, ScaleScore
 from mindgate.core.instruments import DASS21, GAD7, PHQ9, Instrument, Wording
+from mindgate.core.matching.spelling import fold
 from mindgate.core.messages import Message
 from mindgate.scoring.outcome import PRIORITIES, Outcome, Scored
 from mindgate.tables import Column, Survey
-from mindgate.tables.cells import fold
 from mindgate.tables.headings import Role, having
 from mindgate.tables.item_numbers import family
 from mindgate.tables.people import Person, spelling

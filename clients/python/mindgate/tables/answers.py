@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import Instrument
+from mindgate.core.matching.labels import is_missing_code, meaning, meanings
+from mindgate.core.matching.spelling import fold, squeeze, whole_number
 from mindgate.core.messages import Message
-from mindgate.tables.cells import fold, has_speech, squeeze, whole_number
+from mindgate.tables.cells import has_speech, tick
 from mindgate.tables.item_finder import Found
-from mindgate.tables.labels import is_missing_code, meaning, meanings, tick
 from mindgate.tables.options import Coding, TableOptions
 from mindgate.tables.table import Table, listed, span
 

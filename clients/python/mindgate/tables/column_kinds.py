@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from itertools import islice
 
-from mindgate.tables.cells import has_letters, has_sentences, has_speech, is_chinese, squeeze
+from mindgate.core.matching.spelling import squeeze
+from mindgate.tables.cells import has_letters, has_sentences, has_speech, is_chinese, is_tick
 from mindgate.tables.headings import GROUPS, MAY_HOLD_ANSWERS, Role, is_open, role_of
-from mindgate.tables.labels import is_tick
 from mindgate.tables.table import Column, Table
 
 

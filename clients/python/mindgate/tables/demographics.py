@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from mindgate.core.errors import UserError
 from mindgate.core.limits import MAX_AGE, MIN_AGE
+from mindgate.core.matching.spelling import fold, whole_number
 from mindgate.core.messages import Message
-from mindgate.tables.cells import fold, whole_number
 from mindgate.tables.headings import Role, having
 from mindgate.tables.options import TableOptions
 from mindgate.tables.table import Row, Table, listed

@@ -6,11 +6,11 @@ from pathlib import Path
 from statistics import median
 
 from mindgate.core.errors import UserError
+from mindgate.core.matching.spelling import fold, is_blank, squeeze, whole_number
 from mindgate.core.messages import Message
-from mindgate.tables.cells import fold, has_letters, is_blank, squeeze, whole_number
+from mindgate.tables.cells import has_letters, is_tick, tick
 from mindgate.tables.formats import read_rows
 from mindgate.tables.headings import GROUPS, having, role
-from mindgate.tables.labels import is_tick, tick
 from mindgate.tables.options import DEFAULTS, TableOptions
 from mindgate.tables.ragged import fitted
 from mindgate.tables.table import Column, Row, Table, listed

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
 
-from mindgate.tables.cells import fold, simplify
+from mindgate.core.matching.spelling import fold, simplify
 from mindgate.tables.table import Column
 
 _WHO = (

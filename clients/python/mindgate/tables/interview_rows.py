@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from mindgate.core.errors import UserError
+from mindgate.core.matching.spelling import is_blank
 from mindgate.core.messages import Message
-from mindgate.tables.cells import is_blank, is_blurred
+from mindgate.tables.cells import is_blurred
 from mindgate.tables.headings import GROUPS, Role, having, role_of
 from mindgate.tables.table import Column, Row, Table, listed
 

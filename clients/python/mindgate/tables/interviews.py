@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from mindgate.core.errors import UserError
+from mindgate.core.matching.spelling import is_blank
 from mindgate.core.messages import Message
-from mindgate.tables.cells import has_sentences, has_speech, is_blank
+from mindgate.tables.cells import has_sentences, has_speech
 from mindgate.tables.column_kinds import Holds, column_kinds
 from mindgate.tables.headings import Role, having, is_question, role_of
 from mindgate.tables.interview_rows import group_rows, person_columns, person_key

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from mindgate.core.instruments import DASS21, INSTRUMENTS, Instrument, tally
+from mindgate.core.matching.labels import meaning
+from mindgate.core.matching.patterns import twins
 from mindgate.tables import item_wording as wording
-from mindgate.tables.clues import twins
+from mindgate.tables.cells import is_tick, tick
 from mindgate.tables.column_kinds import Holds
 from mindgate.tables.headings import MAY_HOLD_ANSWERS, having, is_open
 from mindgate.tables.item_numbers import by_numbers, family, numbered_series
 from mindgate.tables.item_wording import Items
-from mindgate.tables.labels import is_tick, meaning, tick
 from mindgate.tables.named_totals import named_totals
 from mindgate.tables.table import Column, Table
 

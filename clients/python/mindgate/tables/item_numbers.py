@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from mindgate.core.instruments import INSTRUMENTS, Instrument
-from mindgate.tables.cells import simplify
-from mindgate.tables.clues import twins
+from mindgate.core.matching.patterns import twins
+from mindgate.core.matching.spelling import simplify
 from mindgate.tables.item_wording import Items
 from mindgate.tables.table import Column
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from mindgate.core.instruments import INSTRUMENTS, Instrument
-from mindgate.tables.cells import has_letters, squeeze
-from mindgate.tables.clues import clues
+from mindgate.core.matching import patterns
+from mindgate.core.matching.spelling import squeeze
+from mindgate.tables.cells import has_letters
 from mindgate.tables.table import Column
 
 Items = dict[int, Column]  # by item number
@@ -41,17 +42,14 @@ def without_other_questions(columns: Sequence[Column]) -> list[Column]:
 
 @lru_cache(maxsize=16_384)
 def worded_item(column: Column, instrument: Instrument) -> int | None:
-    words = squeeze(f"{column.heading[-400:]} {column.question[-400:]}")
-    found = [item for item, phrase in clues(instrument).phrases.items() if phrase.search(words)]
-    return found[0] if len(found) == 1 else None
+    return patterns.worded_item(f"{column.heading[-400:]} {column.question[-400:]}", instrument)
 
 
 @lru_cache(maxsize=16_384)
 def cued_items(column: Column, instrument: Instrument) -> frozenset[int]:
     if item := worded_item(column, instrument):
         return frozenset([item])
-    words = squeeze(_AFTER_INSTRUCTION.sub("", column.title[-400:]))
-    return frozenset(item for item, cue in clues(instrument).cues.items() if cue.search(words))
+    return patterns.cued_items(_AFTER_INSTRUCTION.sub("", column.title[-400:]), instrument)
 
 
 def are_worded(columns: Sequence[Column]) -> bool:

@@ -4,8 +4,8 @@ import re
 
 from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
+from mindgate.tables.cells import is_tick
 from mindgate.tables.headings import Role, having, plain, role_of
-from mindgate.tables.labels import is_tick
 from mindgate.tables.limits import MAX_COLUMNS, check_shape
 from mindgate.tables.options import TableOptions
 from mindgate.tables.people import sitting_column

@@ -6,13 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mindgate.core.instruments import INSTRUMENTS, Instrument
+from mindgate.core.matching.labels import is_missing_code, meanings
+from mindgate.core.matching.spelling import fold, is_blank, squeeze, whole_number
 from mindgate.core.messages import Message
-from mindgate.tables.cells import fold, has_letters, is_blank, squeeze, whole_number
+from mindgate.tables.cells import has_letters, tick
 from mindgate.tables.column_kinds import DENIAL
 from mindgate.tables.headings import MAY_HOLD_ANSWERS, Role, having, invites_words
 from mindgate.tables.item_numbers import family
 from mindgate.tables.item_wording import worded_item
-from mindgate.tables.labels import is_missing_code, meanings, tick
 from mindgate.tables.options import Coding
 from mindgate.tables.questionnaires import Questionnaire, Questionnaires
 from mindgate.tables.table import Column, Row, Table, span

@@ -2,13 +2,13 @@
 
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import DASS21, INSTRUMENTS
+from mindgate.core.matching.patterns import twins
+from mindgate.core.matching.spelling import squeeze
 from mindgate.core.messages import Message
 from mindgate.tables import item_wording as wording
-from mindgate.tables.cells import squeeze
-from mindgate.tables.clues import twins
+from mindgate.tables.cells import is_tick
 from mindgate.tables.item_finder import DASS42, Evidence, Found, of_size
 from mindgate.tables.item_numbers import family
-from mindgate.tables.labels import is_tick
 from mindgate.tables.options import TableOptions
 from mindgate.tables.table import Column, Table, listed
 

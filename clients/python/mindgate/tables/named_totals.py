@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from mindgate.core.instruments import INSTRUMENTS, Instrument
-from mindgate.tables.cells import has_letters
+from mindgate.core.matching.labels import is_missing_code, meaning
+from mindgate.tables.cells import has_letters, is_tick, tick
 from mindgate.tables.item_numbers import Series, family
-from mindgate.tables.labels import is_missing_code, is_tick, meaning, tick
 from mindgate.tables.table import Column, Table
 
 _ROWS = 200

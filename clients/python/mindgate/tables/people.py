@@ -9,10 +9,11 @@ from itertools import combinations, islice, pairwise
 from statistics import median_low
 
 from mindgate.core.errors import UserError
+from mindgate.core.matching.labels import is_missing_code
+from mindgate.core.matching.spelling import fold, is_blank, squeeze, whole_number
 from mindgate.core.messages import Message
-from mindgate.tables.cells import fold, is_blank, is_blurred, squeeze, whole_number
+from mindgate.tables.cells import is_blurred
 from mindgate.tables.headings import GROUPS, Role, having, plain
-from mindgate.tables.labels import is_missing_code
 from mindgate.tables.options import TableOptions
 from mindgate.tables.sittings import in_time_order
 from mindgate.tables.table import Column, Row, Table, listed

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import DASS21, INSTRUMENTS, Instrument
+from mindgate.core.matching.spelling import squeeze
 from mindgate.core.messages import Message
 from mindgate.tables.answers import Key, OtherAnswers, WrongCoding, answer_key
-from mindgate.tables.cells import squeeze
 from mindgate.tables.column_kinds import Holds
 from mindgate.tables.item_finder import Evidence, Finder, Found
 from mindgate.tables.item_wording import are_worded, cued_items, worded_item

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from mindgate.core.matching.spelling import is_blank
 from mindgate.core.messages import Message
-from mindgate.tables.cells import has_letters, is_blank
+from mindgate.tables.cells import has_letters, is_tick
 from mindgate.tables.headings import invites_words
-from mindgate.tables.labels import is_tick
 from mindgate.tables.table import Column, Row, listed
 
 _TICKS, _TEXT = {"digit", "label"}, {"words", "label"}

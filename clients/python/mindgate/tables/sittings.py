@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mindgate.tables.cells import simplify
+from mindgate.core.matching.spelling import simplify
 from mindgate.tables.item_finder import Found
 from mindgate.tables.item_numbers import family
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mindgate.core.errors import UserError
+from mindgate.core.matching.spelling import fold, is_blank
 from mindgate.core.messages import Message
-from mindgate.tables.cells import fold, has_letters, has_sentences, has_speech, is_blank, is_chinese
+from mindgate.tables.cells import has_letters, has_sentences, has_speech, is_chinese, is_tick
 from mindgate.tables.column_kinds import (
     Holds,
     cells_to_check,
@@ -18,7 +19,6 @@ from mindgate.tables.column_kinds import (
 from mindgate.tables.demographics import Demographics
 from mindgate.tables.headings import Role, having
 from mindgate.tables.interviews import Answer, Interview, interview_columns, interviews_in
-from mindgate.tables.labels import is_tick
 from mindgate.tables.long_format import widened
 from mindgate.tables.loose_ends import LooseEnds
 from mindgate.tables.options import DEFAULTS, TableOptions

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from xlsxwriter.utility import xl_col_to_name
 
 from mindgate.core.errors import UserError
+from mindgate.core.matching.spelling import fold, is_blank
 from mindgate.core.messages import Message
-from mindgate.tables.cells import fold, is_blank
 
 
 class Row(NamedTuple):

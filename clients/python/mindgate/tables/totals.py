@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import islice
 
 from mindgate.core.errors import UserError
+from mindgate.core.matching.spelling import squeeze, whole_number
 from mindgate.core.messages import Message
 from mindgate.tables.answers import Key
-from mindgate.tables.cells import squeeze, whole_number
 from mindgate.tables.item_finder import Evidence, Found
 from mindgate.tables.table import Column, Table, span
 

@@ -11,9 +11,8 @@ import python_calamine as calamine
 
 from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
-from mindgate.tables.cells import as_text, has_speech
+from mindgate.tables.cells import as_text, has_speech, is_tick
 from mindgate.tables.headings import Role, role
-from mindgate.tables.labels import is_tick
 from mindgate.tables.limits import MAX_CELLS, check, check_shape, within_limits
 from mindgate.tables.table import Row, listed
 from mindgate.tables.xlsx_markup import Typed, parts

@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from mindgate.core.errors import UserError
 from mindgate.core.limits import MAX_ANSWERS, MAX_CHARACTERS
+from mindgate.core.matching.spelling import fold, whole_number
 from mindgate.models.calibration import CUT_OFFS, INSTRUMENTS, MAX_SCORES
 from mindgate.tables import Column, Table, read_interviews, read_table
-from mindgate.tables.cells import fold, whole_number
 from mindgate.tables.options import Panel, TableOptions, option
 from mindgate.tables.table import listed
 from mindgate.text.cleaning import clean

@@ -1,4 +1,4 @@
-"""Each instrument's own words, joined with the patterns in `clues.toml`."""
+"""Each instrument's own words, joined with the patterns in `patterns.toml`."""
 
 import re
 import tomllib
@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mindgate.core.instruments import INSTRUMENTS, Instrument
-from mindgate.tables.cells import squeeze
+from mindgate.core.matching.spelling import squeeze
 
-_CLUES = tomllib.loads(Path(__file__).with_name("clues.toml").read_text("utf-8"))
-_OPENING = 40  # letters: the examples that follow differ among editions
+_PATTERNS = tomllib.loads(Path(__file__).with_name("patterns.toml").read_text("utf-8"))
+_OPENING = 30  # bytes of an item's wording that identify it: editions differ in how they go on
 
 
-class Clues(NamedTuple):
+class Patterns(NamedTuple):
     labels: list[re.Pattern[str]]  # by answer
     phrases: dict[int, re.Pattern[str]]  # by item
     cues: dict[int, re.Pattern[str]]  # by item; each includes the phrase
 
 
 @cache
-def clues(instrument: Instrument) -> Clues:
+def patterns(instrument: Instrument) -> Patterns:
     labels = [
         _either([*map(squeeze, [*label.text.values(), *label.also]), *_for_label(instrument, n)])
         for n, label in enumerate(instrument.labels)
@@ -28,12 +28,26 @@ def clues(instrument: Instrument) -> Clues:
     phrases, cues = {}, {}
     for number, item in instrument.items.items():
         own = [re.split("[(（]", text)[0] for text in item.text.values()]
+        openings = (squeeze(text).encode()[:_OPENING].decode(errors="ignore") for text in own)
         # So that 我讨厌自己 is not found in 我讨厌自己的生活.
-        ends = [_until_another(squeeze(text)[:_OPENING], instrument) for text in own]
+        ends = [_until_another(opening, instrument) for opening in openings]
         exact = [*ends, *_for_item(instrument, number, "phrases")]
         phrases[number] = _either(exact)
         cues[number] = _either([*exact, *_for_item(instrument, number, "cues")])
-    return Clues(labels, phrases, cues)
+    return Patterns(labels, phrases, cues)
+
+
+def worded_item(wording: str, instrument: Instrument) -> int | None:
+    """The one item that a heading or a question asks, wherever it stands."""
+    letters = squeeze(wording)
+    found = [item for item, words in patterns(instrument).phrases.items() if words.search(letters)]
+    return found[0] if len(found) == 1 else None
+
+
+def cued_items(wording: str, instrument: Instrument) -> frozenset[int]:
+    """The items that it could be a rewording or a translation of."""
+    letters = squeeze(wording)
+    return frozenset(item for item, cue in patterns(instrument).cues.items() if cue.search(letters))
 
 
 @cache
@@ -46,7 +60,7 @@ def twins(instrument: Instrument, other: Instrument) -> dict[int, int]:
 
 def _for_item(instrument: Instrument, number: int, kind: str) -> list[str]:
     found = []
-    for name, entry in _CLUES.items():
+    for name, entry in _PATTERNS.items():
         if kind in entry and (twin := twins(instrument, INSTRUMENTS[name]).get(number)):
             found.append(entry[kind][twin - 1])
     return found
@@ -56,7 +70,7 @@ def _for_label(instrument: Instrument, answer: int) -> list[str]:
     words = [label.text["en"] for label in instrument.labels]
     return [
         entry["labels"][answer]
-        for name, entry in _CLUES.items()
+        for name, entry in _PATTERNS.items()
         if "labels" in entry and words == [label.text["en"] for label in INSTRUMENTS[name].labels]
     ]
 
@@ -67,5 +81,5 @@ def _until_another(words: str, instrument: Instrument) -> str:
     return words + "".join(f"(?!{rest})" for rest in rests if rest and len(rests) > 1)
 
 
-def _either(patterns: list[str]) -> re.Pattern[str]:
-    return re.compile("|".join(pattern.replace(" ", "") for pattern in patterns))
+def _either(choices: list[str]) -> re.Pattern[str]:
+    return re.compile("|".join(choice.replace(" ", "") for choice in choices))

@@ -1,12 +1,11 @@
-"""What a tick-box cell says: a number, a label, or a code for no answer."""
+"""What a ticked answer says: a number, a label, or a code for no answer."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from mindgate.core.instruments import INSTRUMENTS, Instrument
-from mindgate.tables.cells import simplify, squeeze, whole_number
-from mindgate.tables.clues import clues
+from mindgate.core.matching.patterns import patterns
+from mindgate.core.matching.spelling import simplify, squeeze, whole_number
 
 _LONGEST = 300
 _MISSING = re.compile(
@@ -41,7 +40,6 @@ class Tick(NamedTuple):
     words: str  # without that, and empty for a bare number
 
 
-@lru_cache(maxsize=4096)
 def tick(cell: str) -> Tick:
     text = simplify(cell[:_LONGEST])
     if (number := whole_number(text.removesuffix("分"))) is not None:
@@ -59,10 +57,11 @@ def is_missing_code(cell: str) -> bool:
 
 def meanings(words: str, instrument: Instrument) -> set[int]:
     """The answers that these words name: one for a label, also beside its translation."""
-    labels = clues(instrument).labels
+    labels = patterns(instrument).labels
 
     def named(text: str) -> set[int]:
-        return {answer for answer, label in enumerate(labels) if label.fullmatch(squeeze(text))}
+        letters = squeeze(text)
+        return {answer for answer, label in enumerate(labels) if label.fullmatch(letters)}
 
     parts = [tick(part).words for part in _SEVERAL.split(words)]
     found = [named(p) or {a for half in _TRANSLATION.split(p) for a in named(half)} for p in parts]
@@ -74,7 +73,6 @@ def meaning(words: str, instrument: Instrument) -> int | None:
     return found.pop() if len(found) == 1 else None
 
 
-@lru_cache(maxsize=4096)
 def is_tick(cell: str) -> bool:
     """Whether this is a small number or a stock label, of any questionnaire."""
     code, words = tick(cell)

@@ -1,0 +1,1 @@
+"""Which item or label some words are, for tables and FHIR alike."""
