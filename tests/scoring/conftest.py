@@ -1,25 +1,11 @@
-import csv
-import io
-
 import pytest
-import typer
-from typer.testing import CliRunner
 
-from mindgate.scoring.command import score as command
+from tests.scoring.in_process import run_score
 
 
 @pytest.fixture
 def run():
-    """Run `mindgate score` in this process. `.rows` is what it printed, read as CSV."""
-    application = typer.Typer()
-    application.command()(command)
-
-    def run(*arguments):
-        result = CliRunner().invoke(application, list(map(str, arguments)))
-        result.rows = list(csv.DictReader(io.StringIO(result.stdout)))
-        return result
-
-    return run
+    return run_score
 
 
 @pytest.fixture

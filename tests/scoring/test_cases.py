@@ -121,3 +121,25 @@ def test_both_time_points_are_scored_and_compared(score, name, labels):
     assert column(rows, "depression_change") == ["32", "-24", "-8"]
     assert column(rows, "depression_verdict") == ["worsened", "improved", "no_reliable_change"]
     assert column(rows, "priority") == ["follow_up", "follow_up", "routine"]
+
+
+@pytest.mark.parametrize(
+    ("name", "urgent"),
+    [
+        ("death-wish-item", ["s0"]),
+        ("better-off-item", ["s0"]),
+        ("plan-yes", ["s4", "s1"]),
+        ("countless-times", [str(id) for id in range(1000, 1006)]),
+        ("confidential", ["1000", "1001"]),
+        ("jumping", ["1000", "1001"]),
+    ],
+)
+def test_a_schools_own_question_on_suicide(score, tmp_path, name, urgent):
+    result = score(CASES / f"{name}.csv", "--report", tmp_path / "r.html")
+    listed = {
+        row["学号"]: float(row["urgency"]) for row in result.rows if row["priority"] != "routine"
+    }
+    assert listed.keys() == set(urgent) and min(listed.values()) >= 0.75
+    assert name != "plan-yes" or listed["s4"] > listed["s1"]
+    assert f"Questions on risk: {len(urgent)} " in result.stderr
+    assert (tmp_path / "r.html").read_text("utf-8").count('<p class="alert">') >= len(urgent)

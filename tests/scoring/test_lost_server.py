@@ -29,6 +29,7 @@ class Relay(screening_pb2_grpc.ScreeningServiceServicer):
             step(context)
         reply = self.stub.BatchScreen(request)
         for result in reply.results if step is WITHOUT_MODEL else ():
+            result.response.priority = max(result.response.priority, pb.PRIORITY_INCOMPLETE)
             result.response.reasons.add(
                 code=pb.REASON_CODE_MODEL_UNAVAILABLE,
                 priority=pb.PRIORITY_INCOMPLETE,

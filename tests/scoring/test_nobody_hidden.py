@@ -33,13 +33,19 @@ def test_words_typed_after_an_answers_code_are_checked(rows_of, others):
 
 
 @pytest.mark.parametrize(
-    ("yes", "no"), [("是", "否"), ("有", "没有"), ("经常", "从不"), ("Yes", "No"), (1, 0), (1, 2)]
+    ("yes", "no"), [("是", "否"), ("有", "没有"), ("经常", "从不"), ("Yes", "No")]
 )
-def test_a_yes_to_the_schools_own_question_on_suicide_is_never_routine(rows_of, yes, no):
+def test_a_yes_to_the_schools_own_question_on_suicide_is_urgent(rows_of, yes, no):
     header = ["学号", *PHQ, "你是否有过自杀的想法？"]
     rows = rows_of(header, ["a", *WELL, yes], ["b", *WELL, no], ["c", *WELL, no])
-    assert priorities(rows) == ["incomplete", "routine", "routine"]
-    assert f"“{yes}” to “{header[-1]}”" in rows[0]["reasons"]
+    assert priorities(rows) == ["urgent", "routine", "routine"]
+    assert f"“{header[-1]}”" in rows[0]["reasons"]
+
+
+@pytest.mark.parametrize(("usual", "theirs"), [(0, "routine"), (2, "incomplete")])
+def test_nobody_guesses_what_a_code_above_0_means(rows_of, usual, theirs):
+    rows = rows_of([*PHQ, "你是否有过自杀的想法？"], [*WELL, 1], [*WELL, usual], [*WELL, usual])
+    assert priorities(rows) == ["incomplete", theirs, theirs]
 
 
 @pytest.mark.parametrize("first", ["Sum", "Average", "Total"])
@@ -93,13 +99,13 @@ def test_item_9_without_the_rest_of_its_form(rows_of, heading):
         ("你是否被同学欺凌？", "是", "否"),
         ("自杀风险", "高", "低"),
         ("自杀风险", "√", ""),
-        ("自伤次数", 12, 0),
+        ("自伤次数", "12次", "0次"),
         ("你有没有想过自杀？请说明", "有过，上周", "没想过这些事情"),
     ],
 )
-def test_a_question_on_risk_in_any_form_is_never_routine(rows_of, question, yes, no):
+def test_a_question_on_risk_in_any_form_is_urgent(rows_of, question, yes, no):
     rows = rows_of([*PHQ, question], [*WELL, no], [*WELL, yes])
-    assert priorities(rows) == ["routine", "incomplete"]
+    assert priorities(rows) == ["routine", "urgent"]
 
 
 def test_an_interviews_yes_is_read_with_its_question(rows_of):
@@ -108,12 +114,13 @@ def test_an_interviews_yes_is_read_with_its_question(rows_of):
     long = [[id, *pair] for id, *own in wide[1:] for pair in zip(asked, own, strict=True)]
     for table in (wide, [["id", "question", "answer"], *long]):
         no, yes = rows_of(*table)
-        assert "“想过” to “你想过自杀吗？”" in yes["reasons"] and "自杀" not in no["reasons"]
+        assert "“你想过自杀吗？”" in yes["reasons"] and "自杀" not in no["reasons"]
+        assert yes["priority"] == "urgent" != no["priority"]
 
 
 def test_words_that_a_spreadsheet_saved_as_question_marks(rows_of):
     rows = rows_of([*PHQ, "Comments"], [*WELL, ""], [*WELL, "??"])
-    assert priorities(rows) == ["routine", "incomplete"] and "were lost" in rows[1]["reasons"]
+    assert priorities(rows) == ["routine", "incomplete"] and "garbled" in rows[1]["reasons"]
 
 
 @pytest.mark.parametrize(
@@ -207,8 +214,9 @@ def test_an_item_9_that_may_be_above_0_is_urgent_and_says_so(score, tmp_path, ti
     result = score(path, "--report", tmp_path / "t.html")
     assert priorities(result.rows) == ["routine", "urgent", "incomplete"]
     assert not result.rows[1]["phq9_score"] and result.exit_code == 3
-    for told in (result.rows[1]["reasons"], (tmp_path / "t.html").read_text("utf-8")):
-        assert "item 9 may have been answered “Nearly every day”" in told
+    assert "item 9 may have been answered “Nearly every day”" in result.rows[1]["reasons"]
+    page = (tmp_path / "t.html").read_text("utf-8")
+    assert "<strong>Nearly every day</strong>" in page and "leaves this answer in doubt" in page
 
 
 def test_two_rows_that_each_lack_a_tick_have_not_just_stopped_early(rows_of):

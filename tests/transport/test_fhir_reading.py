@@ -8,18 +8,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mindgate.core.errors import InvalidInput
+from mindgate.core.errors import Refusal
 from mindgate.core.instruments import INSTRUMENTS
-from mindgate.transport.fhir import clues
-from mindgate.transport.fhir.reading import Reading
-from mindgate.transport.fhir.response import read_response
-from mindgate.transport.fhir.source import Source
-from tests.support import cpu_seconds
+from mindgate.core.messages import Language
+from mindgate.transport.fhir import identify
+from mindgate.transport.fhir.context import Context
+from mindgate.transport.fhir.request import Extraction
+from mindgate.transport.fhir.resources import read_document
+from tests.support import steps
 from tests.transport import responses as r
 
 
 def read(body):
-    return Reading(read_response(json.dumps(body).encode()))
+    reading = Extraction(read_document(json.dumps(body).encode()), Language.ENGLISH)
+    reading.faults = [issue for issue in reading.issues if issue.severity == "error"]
+    return reading
 
 
 def forms(body):
@@ -36,12 +39,12 @@ def numbered(values):
 def test_every_shape_gives_the_same_answers_and_nothing_else(shape):
     assert forms(r.SHAPES[shape]) == {"phq9": numbered(r.PHQ)}
     reading = read(r.SHAPES[shape])
-    assert not (reading.unread or reading.request.comments)
+    assert not (reading.request.unread or reading.request.questions or reading.request.comments)
 
 
 @given(data=st.data(), instrument=st.sampled_from([*INSTRUMENTS.values()]))
 def test_any_answers_under_any_local_names_in_any_order(data, instrument):
-    count, family = len(instrument.items), clues.FAMILIES[instrument]
+    count, family = len(instrument.items), identify.FAMILIES[instrument]
     answer = st.none() | st.integers(0, 3)
     values = [data.draw(st.integers(0, 3)), *(data.draw(answer) for _ in range(count - 1))]
     names = ["{}", "Q{:02}", "2.{}", family + "{}", instrument.name + ".{}", instrument.id + "_q{}"]
@@ -112,10 +115,10 @@ def test_a_damaged_response_is_read_or_refused_but_never_a_crash(data, body):
     holder, key = data.draw(st.sampled_from([*slots(body)]))
     odd = st.sampled_from([None, True, [], {}, [{}], [[]], "", "#", "\ud800", 1e300, 10**400, -1])
     holder[key] = data.draw(odd | st.text(max_size=8) | st.integers())
-    with suppress(InvalidInput):
-        response = read_response(json.dumps(body).encode())
-        json.dumps(Source(response).elements, ensure_ascii=False).encode()
-        reading = Reading(response)
+    with suppress(Refusal):
+        document = read_document(json.dumps(body).encode())
+        json.dumps(Context(document).elements, ensure_ascii=False).encode()
+        reading = read(body)
         given = {answer for form in reading.request.forms for answer in form.answers.values()}
         assert reading.faults or given <= {0, 1, 2, 3}
 
@@ -131,13 +134,13 @@ def test_a_definition_that_many_items_share_is_gone_through_once():
     option["valueCoding"]["extension"] *= 1000
     form = {"id": "f", "name": "phq9 gad7", "item": [{"linkId": "a", "answerOption": [option]}]}
 
-    def seconds():
+    def work():
         items = [r.item("a", {"valueCoding": {"code": "c"}})] * 999
-        return cpu_seconds(lambda: read(r.response(items, "#f", contained=[form])))
+        return steps(lambda: read(r.response(items, "#f", contained=[form])))
 
-    shared = seconds()
+    shared = work()
     option["valueCoding"]["extension"][1:] = []
-    assert shared < 4 * seconds()
+    assert shared < 4 * work()
 
 
 def test_a_form_that_counts_from_0_is_refused_with_its_first_item_skipped():
@@ -157,13 +160,15 @@ def test_integers_are_refused_where_the_contained_form_counts_from_1():
     assert "other options than 0 to 3" in str(read(body(1)).faults[0].words)
 
 
-def test_the_alert_item_counts_by_its_wording_in_another_form_or_an_unknown_one():
+def test_an_alert_item_in_another_form_or_an_unknown_one_is_reported_with_its_label():
     borrowed = r.by_wording([0] * 8 + [2])[8]
-    body = r.response([*r.series("q{}", r.GAD), borrowed], "Questionnaire/gad7")
-    assert forms(body) == {"gad7": numbered(r.GAD), "phq9": {9: 2}}
-    unknown = read(r.response(r.by_wording([0] * 8 + [2]), "Questionnaire/intake"))
-    assert unknown.faults
-    assert [dict(form.answers) for form in unknown.request.forms] == [{9: 2}]
+    known = r.response([*r.series("q{}", r.GAD), borrowed], "Questionnaire/gad7")
+    unknown = r.response([borrowed], "Questionnaire/intake")
+    assert forms(known) == {"gad7": numbered(r.GAD)}
+    assert read(unknown).faults
+    for body in (known, unknown):
+        (question,) = read(body).request.questions
+        assert (question.question, question.answer) == (borrowed["text"], "More than half the days")
 
 
 def test_words_typed_into_an_open_choice_are_checked_for_risk():

@@ -2,8 +2,8 @@ import asyncio
 import json
 from types import SimpleNamespace
 
-from mindgate.service.audit import AuditLog
 from mindgate.service.methods import Method
+from mindgate.service.record.audit import AuditLog
 from mindgate.service.service import Service
 from mindgate.transport import gathering, grpc
 from mindgate.transport.gathering import Gathering, Refusals

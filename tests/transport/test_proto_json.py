@@ -7,14 +7,17 @@ from google.protobuf import json_format
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mindgate.core.errors import InvalidInput
-from mindgate.transport import proto_json
+from mindgate.core.errors import Refusal
+from mindgate.transport import json_text, proto_json
 from mindgate.v1 import screening_pb2 as pb
 
 
 def read(text):
-    given = proto_json.parse(text if isinstance(text, bytes) else text.encode())
-    return pb.ScreenRequest(**proto_json.reader(pb.ScreenRequest.DESCRIPTOR)(given))
+    given, faults = json_text.parse(text if isinstance(text, bytes) else text.encode(), tuple), []
+    request = pb.ScreenRequest(**proto_json.reader(pb.ScreenRequest.DESCRIPTOR)(given, faults))
+    if faults:
+        raise Refusal(faults[0])
+    return request
 
 
 ODD = st.sampled_from(
@@ -42,7 +45,7 @@ def test_whatever_we_accept_means_what_protobuf_says(request):
     text = json.dumps(request)
     try:
         ours = read(text)
-    except InvalidInput:
+    except Refusal:
         return
     theirs = json_format.Parse(text, pb.ScreenRequest())
     assert ours.SerializeToString(deterministic=True) == theirs.SerializeToString(
@@ -80,6 +83,6 @@ def test_the_forms_that_proto3_json_allows():
     ],
 )
 def test_a_refusal_names_the_place_and_quotes_nothing(text, refusal):
-    with pytest.raises(InvalidInput, match=refusal) as raised:
+    with pytest.raises(Refusal, match=refusal) as raised:
         read(text)
     assert "secret" not in str(raised.value)

@@ -1,5 +1,7 @@
 """The errors whose messages may be shown. None of them ever quotes a person's text."""
 
+from typing import NamedTuple
+
 from mindgate.core.messages import Message
 
 
@@ -11,67 +13,34 @@ class UnfitVersion(Exception):
     """A model version must not be served, and the message says why."""
 
 
-class Refusal(Exception):
-    """A call, or one row of a batch, gets no result."""
+class Fault(NamedTuple):
+    """Why a call, or one row of a batch, gets no result.
 
-    code: str  # the canonical status code's name
+    Readers collect these beside all that they could read, so that a fault hides nothing urgent.
+    """
 
-    def __init__(self, message: Message) -> None:
-        super().__init__(message)
-        self.message = message
+    message: Message
+    field: str = ""  # of the request, where that is at fault
+    code: str = "INVALID_ARGUMENT"  # the canonical status code's name
+    retry_after: float | None = None  # seconds
+    http_status: int = 0  # where HTTP has a more exact one than the code's
 
-
-class InvalidInput(Refusal):
-    """A request breaks the contract."""
-
-    code = "INVALID_ARGUMENT"
-
-    def __init__(self, field: str, message: Message) -> None:
-        super().__init__(message)
-        self.field = field
+    @property
+    def is_callers(self) -> bool:
+        return self.code == "INVALID_ARGUMENT"
 
     def __str__(self) -> str:
-        return f"{self.field}: {self.message}"
+        return f"{self.field}: {self.message}" if self.field else str(self.message)
 
 
-class Unreadable(Refusal):
-    """An HTTP request that fails before any of its fields can be looked at."""
+class Refusal(Exception):
+    """Ends a call. Keep its fault and never the exception, whose frames hold the whole request."""
 
-    def __init__(self, http_status: int, code: str, message: Message) -> None:
-        super().__init__(message)
-        self.http_status = http_status
-        self.code = code
-
-
-class NotAllowed(Refusal):
-    """The caller's certificate is sound, but names no allowed identity."""
-
-    code = "PERMISSION_DENIED"
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault)
+        self.fault = fault
 
 
-class Overloaded(Refusal):
-    code = "RESOURCE_EXHAUSTED"
-
-    def __init__(self, message: Message, retry_after: float) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
-
-
-class Unavailable(Refusal):
-    """This gateway cannot take the call, though another might."""
-
-    code = "UNAVAILABLE"
-
-
-class ModelDown(Unavailable):
+class ModelDown(Refusal):
     def __init__(self, model: str) -> None:
-        super().__init__(Message("refusal.model_down", model=model))
-
-
-class TooLate(Refusal):
-    """A model has not answered, and the caller's deadline is about to pass."""
-
-    code = "DEADLINE_EXCEEDED"
-
-    def __init__(self, model: str) -> None:
-        super().__init__(Message("refusal.late", model=model))
+        super().__init__(Fault(Message("refusal.model_down", model=model), code="UNAVAILABLE"))

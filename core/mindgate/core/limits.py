@@ -4,6 +4,10 @@ from collections.abc import Iterable
 
 MAX_ANSWERS = 50
 MAX_CHARACTERS = 8_000
+MAX_QUESTIONS = 1_000
+MAX_QUESTION_CHARACTERS = 50_000  # of wordings and answers together
+MAX_UNREAD = 100
+MAX_NOTE_CHARACTERS = 1_000
 MAX_BATCH_FORMS = 1_000
 MAX_BATCH_PEOPLE = 64
 MAX_BATCH_SITTINGS = 1_000
@@ -11,10 +15,11 @@ MAX_BATCH_CHARACTERS = MAX_BATCH_PEOPLE * MAX_CHARACTERS
 MIN_AGE = 5
 MAX_AGE = 120
 
-# Text past the limits is refused, but this much of it is still checked against the phrases.
-MAX_SCANNED_ANSWERS = 1_000
+# A request past the limits is refused, but this much of it is still searched for what is urgent.
+MAX_SCANNED_ROWS = 2_000
+MAX_SCANNED_ANSWERS = 5_000
 MAX_SCANNED_CHARACTERS = 100_000
-MAX_SCANNED_UNADMITTED = 2 * MAX_CHARACTERS  # of a refused BatchScreen, as of a refused Screen
+MAX_SCANNED_IN_OVERLOAD = 2 * MAX_CHARACTERS
 
 # A full batch of text takes half of this, so a near miss still gets an error that names its field.
 MAX_REQUEST_BYTES = 4 << 20

@@ -35,7 +35,7 @@ class _PriorityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Priority.Val
     PRIORITY_FOLLOW_UP: _Priority.ValueType  # 3
     """A band of moderate or worse, a positive text screen, or a reliable worsening."""
     PRIORITY_URGENT: _Priority.ValueType  # 4
-    """A risk flag or an alert item, for a person to read today."""
+    """A risk flag, an alert item or a question on risk, for a person to read today."""
 
 class Priority(_Priority, metaclass=_PriorityEnumTypeWrapper):
     """How soon a professional should look. A higher number is graver."""
@@ -49,7 +49,7 @@ PRIORITY_INCOMPLETE: Priority.ValueType  # 2
 PRIORITY_FOLLOW_UP: Priority.ValueType  # 3
 """A band of moderate or worse, a positive text screen, or a reliable worsening."""
 PRIORITY_URGENT: Priority.ValueType  # 4
-"""A risk flag or an alert item, for a person to read today."""
+"""A risk flag, an alert item or a question on risk, for a person to read today."""
 Global___Priority: _TypeAlias = Priority  # noqa: Y015
 
 class _ReasonCode:
@@ -63,7 +63,7 @@ class _ReasonCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonCode
     REASON_CODE_RISK_FLAG: _ReasonCode.ValueType  # 1
     """Urgent: the text has a risk flag. Each kind of flag gives one reason."""
     REASON_CODE_ALERT_ITEM: _ReasonCode.ValueType  # 2
-    """Urgent: an alert item, such as PHQ-9's item 9, is above 0."""
+    """Urgent: an alert item, such as PHQ-9's item 9, is above 0, or a doubtful one may be."""
     REASON_CODE_MODERATE_OR_WORSE: _ReasonCode.ValueType  # 3
     """Follow up: a scale is moderate or worse. Without a score, the answers given already reach that
     or the CNN estimates it.
@@ -79,9 +79,21 @@ class _ReasonCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonCode
     REASON_CODE_NO_ESTIMATE: _ReasonCode.ValueType  # 8
     """Incomplete: the interview has an abstention."""
     REASON_CODE_NOT_CHINESE: _ReasonCode.ValueType  # 9
-    """Incomplete: some text is not in Chinese, so it could not be checked for risk."""
+    """Incomplete: some text is not in standard Chinese, so it could not be fully checked for risk."""
     REASON_CODE_MODEL_UNAVAILABLE: _ReasonCode.ValueType  # 10
     """Incomplete: a model was down, or too slow for the deadline. Send the request again later."""
+    REASON_CODE_RISK_QUESTION: _ReasonCode.ValueType  # 11
+    """Urgent: a question on suicide, self-harm, abuse or harming others has an answer that is not
+    blank or a plain no. Only a whole answer counts as a no.
+    """
+    REASON_CODE_UNREADABLE: _ReasonCode.ValueType  # 12
+    """Incomplete: some text was garbled on its way, as into "????" or another encoding."""
+    REASON_CODE_UNCLEAR_ANSWER: _ReasonCode.ValueType  # 13
+    """Incomplete: such a question has only a bare code or a refusal for its answer, or an answer was
+    chosen for a question whose wording is not given.
+    """
+    REASON_CODE_UNREAD: _ReasonCode.ValueType  # 14
+    """Incomplete: the sender could not read something."""
 
 class ReasonCode(_ReasonCode, metaclass=_ReasonCodeEnumTypeWrapper):
     """The kinds of reason."""
@@ -91,7 +103,7 @@ REASON_CODE_UNSPECIFIED: ReasonCode.ValueType  # 0
 REASON_CODE_RISK_FLAG: ReasonCode.ValueType  # 1
 """Urgent: the text has a risk flag. Each kind of flag gives one reason."""
 REASON_CODE_ALERT_ITEM: ReasonCode.ValueType  # 2
-"""Urgent: an alert item, such as PHQ-9's item 9, is above 0."""
+"""Urgent: an alert item, such as PHQ-9's item 9, is above 0, or a doubtful one may be."""
 REASON_CODE_MODERATE_OR_WORSE: ReasonCode.ValueType  # 3
 """Follow up: a scale is moderate or worse. Without a score, the answers given already reach that
 or the CNN estimates it.
@@ -107,9 +119,21 @@ REASON_CODE_ALERT_ITEM_UNANSWERED: ReasonCode.ValueType  # 7
 REASON_CODE_NO_ESTIMATE: ReasonCode.ValueType  # 8
 """Incomplete: the interview has an abstention."""
 REASON_CODE_NOT_CHINESE: ReasonCode.ValueType  # 9
-"""Incomplete: some text is not in Chinese, so it could not be checked for risk."""
+"""Incomplete: some text is not in standard Chinese, so it could not be fully checked for risk."""
 REASON_CODE_MODEL_UNAVAILABLE: ReasonCode.ValueType  # 10
 """Incomplete: a model was down, or too slow for the deadline. Send the request again later."""
+REASON_CODE_RISK_QUESTION: ReasonCode.ValueType  # 11
+"""Urgent: a question on suicide, self-harm, abuse or harming others has an answer that is not
+blank or a plain no. Only a whole answer counts as a no.
+"""
+REASON_CODE_UNREADABLE: ReasonCode.ValueType  # 12
+"""Incomplete: some text was garbled on its way, as into "????" or another encoding."""
+REASON_CODE_UNCLEAR_ANSWER: ReasonCode.ValueType  # 13
+"""Incomplete: such a question has only a bare code or a refusal for its answer, or an answer was
+chosen for a question whose wording is not given.
+"""
+REASON_CODE_UNREAD: ReasonCode.ValueType  # 14
+"""Incomplete: the sender could not read something."""
 Global___ReasonCode: _TypeAlias = ReasonCode  # noqa: Y015
 
 class _Verdict:
@@ -478,7 +502,7 @@ Global___SymptomStatus: _TypeAlias = SymptomStatus  # noqa: Y015
 
 @_typing.final
 class ScreenRequest(_message.Message):
-    """One person at one sitting. It needs a form, or some text that is not blank."""
+    """One person at one sitting. It needs a form, a question, or some text that is not blank."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -488,8 +512,16 @@ class ScreenRequest(_message.Message):
     COMMENTS_FIELD_NUMBER: _builtins.int
     RESPONDENT_FIELD_NUMBER: _builtins.int
     EXPLAIN_FIELD_NUMBER: _builtins.int
+    QUESTIONS_FIELD_NUMBER: _builtins.int
+    UNREAD_FIELD_NUMBER: _builtins.int
+    DOUBTFUL_FIELD_NUMBER: _builtins.int
+    PROBE_FIELD_NUMBER: _builtins.int
     explain: _builtins.bool
     """Whether to fill the interview's explanation."""
+    probe: _builtins.bool
+    """Set when this is no person, as when a program tries a survey's questions once before it sends
+    the answers. The reply is the same, but the metrics of results leave it out.
+    """
     @_builtins.property
     def forms(self) -> _containers.RepeatedCompositeFieldContainer[Global___Form]:
         """The questionnaires that they filled in, each at most once."""
@@ -512,6 +544,22 @@ class ScreenRequest(_message.Message):
     def respondent(self) -> Global___Respondent:
         """Who answered. It and each of its fields may be left out."""
 
+    @_builtins.property
+    def questions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Question]:
+        """Any other questions that were asked: at most 1,000, with 50,000 characters in all. Of those,
+        50 answers and 8,000 characters may be the person's own words.
+        """
+
+    @_builtins.property
+    def unread(self) -> _containers.RepeatedCompositeFieldContainer[Global___Unread]:
+        """What the sender had and could not read: at most 100. Each gives the reason UNREAD."""
+
+    @_builtins.property
+    def doubtful(self) -> _containers.RepeatedCompositeFieldContainer[Global___Form]:
+        """Answers that the sender could not make out, each as the highest that it may be. They are never
+        scored, but an alert item among them is urgent.
+        """
+
     def __init__(
         self,
         *,
@@ -521,14 +569,76 @@ class ScreenRequest(_message.Message):
         comments: _abc.Iterable[_builtins.str] | None = ...,
         respondent: Global___Respondent | None = ...,
         explain: _builtins.bool = ...,
+        questions: _abc.Iterable[Global___Question] | None = ...,
+        unread: _abc.Iterable[Global___Unread] | None = ...,
+        doubtful: _abc.Iterable[Global___Form] | None = ...,
+        probe: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["respondent", b"respondent"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comments", b"comments", "explain", b"explain", "forms", b"forms", "interview", b"interview", "previous", b"previous", "respondent", b"respondent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comments", b"comments", "doubtful", b"doubtful", "explain", b"explain", "forms", b"forms", "interview", b"interview", "previous", b"previous", "probe", b"probe", "questions", b"questions", "respondent", b"respondent", "unread", b"unread"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ScreenRequest: _TypeAlias = ScreenRequest  # noqa: Y015
+
+@_typing.final
+class Question(_message.Message):
+    """A question that is no item of a form, with its answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUESTION_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    CHOSEN_FIELD_NUMBER: _builtins.int
+    question: _builtins.str
+    """Its wording, in Chinese or English, in at most 8,000 characters. It never raises a flag."""
+    answer: _builtins.str
+    """An answer in the person's own words is checked as a comment is, unless it is a plain no or is
+    in the interview too. For an answer from a list, give its label rather than its code.
+    """
+    chosen: _builtins.bool
+    """Whether the answer was picked from a list. It is then checked only for listed phrases."""
+    def __init__(
+        self,
+        *,
+        question: _builtins.str = ...,
+        answer: _builtins.str = ...,
+        chosen: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "chosen", b"chosen", "question", b"question"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Question: _TypeAlias = Question  # noqa: Y015
+
+@_typing.final
+class Unread(_message.Message):
+    """Something that a sender could not read, such as a cell that holds no answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NOTE_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    note: _builtins.str
+    """What it is, for people, in at most 1,000 characters. It becomes the reason's message."""
+    part: _builtins.str
+    """The reason's part, such as an instrument, if it belongs to one."""
+    def __init__(
+        self,
+        *,
+        note: _builtins.str = ...,
+        part: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["note", b"note", "part", b"part"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Unread: _TypeAlias = Unread  # noqa: Y015
 
 @_typing.final
 class Form(_message.Message):
@@ -597,8 +707,16 @@ class ScreenResponse(_message.Message):
     FORMS_FIELD_NUMBER: _builtins.int
     INTERVIEW_FIELD_NUMBER: _builtins.int
     COMMENT_FLAGS_FIELD_NUMBER: _builtins.int
+    URGENCY_FIELD_NUMBER: _builtins.int
+    QUESTION_FLAGS_FIELD_NUMBER: _builtins.int
     priority: Global___Priority.ValueType
     """The gravest of the reasons' priorities, or ROUTINE if there is no reason."""
+    urgency: _builtins.float
+    """From 0 to 1, for sorting people, and no probability. Each priority has a quarter of that range,
+    so it never contradicts the priority. Among the urgent, first comes a plan, an act, a threat,
+    ongoing violence or item 9 on most days; then a wish or a thought; then a bare mention, a denial
+    or a doubtful flag. Signs that agree raise it.
+    """
     @_builtins.property
     def reasons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reason]:
         """Every cause, gravest first."""
@@ -617,6 +735,10 @@ class ScreenResponse(_message.Message):
     def comment_flags(self) -> _containers.RepeatedCompositeFieldContainer[Global___RiskFlag]:
         """Risk flags whose answer_index counts the request's comments."""
 
+    @_builtins.property
+    def question_flags(self) -> _containers.RepeatedCompositeFieldContainer[Global___RiskFlag]:
+        """Risk flags on the answers to the request's questions, which answer_index counts."""
+
     def __init__(
         self,
         *,
@@ -625,10 +747,12 @@ class ScreenResponse(_message.Message):
         forms: _abc.Iterable[Global___FormResult] | None = ...,
         interview: Global___AssessTextResponse | None = ...,
         comment_flags: _abc.Iterable[Global___RiskFlag] | None = ...,
+        urgency: _builtins.float = ...,
+        question_flags: _abc.Iterable[Global___RiskFlag] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["interview", b"interview"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comment_flags", b"comment_flags", "forms", b"forms", "interview", b"interview", "priority", b"priority", "reasons", b"reasons"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comment_flags", b"comment_flags", "forms", b"forms", "interview", b"interview", "priority", b"priority", "question_flags", b"question_flags", "reasons", b"reasons", "urgency", b"urgency"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -646,6 +770,7 @@ class Reason(_message.Message):
     PART_FIELD_NUMBER: _builtins.int
     SCALE_FIELD_NUMBER: _builtins.int
     ITEM_FIELD_NUMBER: _builtins.int
+    ANSWER_INDICES_FIELD_NUMBER: _builtins.int
     code: Global___ReasonCode.ValueType
     """The kind, for programs."""
     message: _builtins.str
@@ -653,11 +778,15 @@ class Reason(_message.Message):
     priority: Global___Priority.ValueType
     """The priority that this cause alone gives."""
     part: _builtins.str
-    """Where it was found: a form's instrument, "interview" or "comments"."""
+    """Where it was found: a form's instrument, "interview", "comments" or "questions"."""
     scale: _builtins.str
     """The form's scale or the interview's estimate ("phq9" or "gad7"), if it is about one."""
     item: _builtins.int
     """The form's item, if it is about one."""
+    @_builtins.property
+    def answer_indices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The part's answers or questions that it is about, counted from 0. An error gives the first 20."""
+
     def __init__(
         self,
         *,
@@ -667,10 +796,11 @@ class Reason(_message.Message):
         part: _builtins.str = ...,
         scale: _builtins.str = ...,
         item: _builtins.int | None = ...,
+        answer_indices: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_item", b"_item", "item", b"item"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_item", b"_item", "code", b"code", "item", b"item", "message", b"message", "part", b"part", "priority", b"priority", "scale", b"scale"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_item", b"_item", "answer_indices", b"answer_indices", "code", b"code", "item", b"item", "message", b"message", "part", b"part", "priority", b"priority", "scale", b"scale"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__item: _TypeAlias = _typing.Literal["item"]  # noqa: Y015
     _WhichOneofArgType__item: _TypeAlias = _typing.Literal["_item", b"_item"]  # noqa: Y015
@@ -802,8 +932,9 @@ Global___Change: _TypeAlias = Change  # noqa: Y015
 
 @_typing.final
 class UrgentFindings(_message.Message):
-    """A detail of an error: what a person must read today, though the request failed. Text that no
-    model read is checked against the phrases, up to 1,000 entries or 100,000 characters.
+    """A detail of an error: what a person must read today, though the request failed. Every refusal of
+    a request that was decoded has them. Text that no model read is checked against the phrases, up to
+    100,000 characters, or 16,000 in an overload.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -812,9 +943,10 @@ class UrgentFindings(_message.Message):
     RISK_FLAGS_FIELD_NUMBER: _builtins.int
     COMMENT_FLAGS_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
+    QUESTION_FLAGS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def reasons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reason]:
-        """The urgent reasons of a Screen request."""
+        """The urgent reasons of a Screen request, as many as an error has room for."""
 
     @_builtins.property
     def risk_flags(self) -> _containers.RepeatedCompositeFieldContainer[Global___RiskFlag]:
@@ -827,9 +959,12 @@ class UrgentFindings(_message.Message):
     @_builtins.property
     def rows(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """When a whole batch fails: the requests, counted from 0, that are known to hold something urgent.
-        Send each alone for its findings. A BatchScreen that was read before it was refused has all its
-        alert items checked, and up to 1,000 entries or 16,000 characters of its text.
+        Send each alone for its findings. The first 2,000 are looked at.
         """
+
+    @_builtins.property
+    def question_flags(self) -> _containers.RepeatedCompositeFieldContainer[Global___RiskFlag]:
+        """As risk_flags, for the answers to Screen's questions."""
 
     def __init__(
         self,
@@ -838,10 +973,11 @@ class UrgentFindings(_message.Message):
         risk_flags: _abc.Iterable[Global___RiskFlag] | None = ...,
         comment_flags: _abc.Iterable[Global___RiskFlag] | None = ...,
         rows: _abc.Iterable[_builtins.int] | None = ...,
+        question_flags: _abc.Iterable[Global___RiskFlag] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comment_flags", b"comment_flags", "reasons", b"reasons", "risk_flags", b"risk_flags", "rows", b"rows"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comment_flags", b"comment_flags", "question_flags", b"question_flags", "reasons", b"reasons", "risk_flags", b"risk_flags", "rows", b"rows"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -19,7 +19,7 @@ from mindgate.process.private_folder import private_folder
 from mindgate.process.settings import Settings
 from mindgate.process.supervisor import Supervisor, reserve_port
 from mindgate.process.tls import Tls
-from mindgate.service import audit, logs
+from mindgate.service.record import audit, logs
 from mindgate.text.crisis import load_phrases
 from mindgate.triton.tritonserver import find_triton
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from mindgate.process.tls import Tls
 from mindgate.process.triton_certificates import TritonCertificates
-from mindgate.service.audit import AuditLog
+from mindgate.service.record.audit import AuditLog
 from mindgate.triton.pool import Pool
 
 log = logging.getLogger(__name__)

@@ -26,11 +26,11 @@ from mindgate.models.text import TEXT
 from mindgate.process.health import REPORT_EVERY, Health
 from mindgate.process.settings import Settings
 from mindgate.process.tls import Tls
-from mindgate.service import logs, metrics, tracing
-from mindgate.service.audit import AuditLog
-from mindgate.service.forms import FormScorer
-from mindgate.service.interviews import TextAssessor
-from mindgate.service.methods import Methods
+from mindgate.service.infer.forms import FormEstimator
+from mindgate.service.infer.text import TextAssessor
+from mindgate.service.methods import methods
+from mindgate.service.record import logs, metrics, tracing
+from mindgate.service.record.audit import AuditLog
 from mindgate.service.service import Service
 from mindgate.text.crisis import load_phrases
 from mindgate.transport.grpc import SERVICE_NAME, handlers
@@ -96,11 +96,11 @@ async def work() -> None:
 
 
 def _build_service(settings: Settings, pools: dict[str, Pool], audit: AuditLog) -> Service:
-    forms = FormScorer(pools[CNN.name], settings.max_queued_forms)
+    forms = FormEstimator(pools[CNN.name], settings.max_queued_forms)
     phrases = load_phrases(settings.crisis_phrases)
     text = TextAssessor(pools[TEXT.name], settings.max_queued_characters, phrases)
-    methods = Methods([*pools.values()], forms, text).by_name
-    return Service(methods, audit, settings.identities, traced=bool(settings.otlp_endpoint))
+    by_name = methods([*pools.values()], forms, text)
+    return Service(by_name, audit, settings.identities, traced=bool(settings.otlp_endpoint))
 
 
 def _build_server(

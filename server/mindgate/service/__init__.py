@@ -1,1 +1,1 @@
-"""The methods of the contract, and what happens around each call, for any transport."""
+"""Each method's steps have a folder: admit, validate, infer, respond and record."""

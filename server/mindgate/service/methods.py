@@ -1,123 +1,171 @@
-"""The methods of mindgate.v1.ScreeningService. Each takes and gives protobuf's encoding."""
+"""The methods of mindgate.v1.ScreeningService, each as its steps: validate, infer and respond."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from google.protobuf.message import Message as Proto
 
 from mindgate.core import limits
-from mindgate.core.errors import InvalidInput, ModelDown, Overloaded, Refusal
-from mindgate.service import batches
-from mindgate.service.admission import Admission
-from mindgate.service.batches import Outcome, Refused
+from mindgate.core.errors import Fault, ModelDown, Refusal
+from mindgate.core.messages import Language
+from mindgate.service.admit.admission import Admission
 from mindgate.service.call import Call
-from mindgate.service.forms import FormScorer
-from mindgate.service.instrument_list import instrument_list
-from mindgate.service.interviews import Assessed, TextAssessor
-from mindgate.service.screen_response import urgent_flags
-from mindgate.service.screening import Screener
-from mindgate.service.sitting import Sitting, read_sitting
-from mindgate.service.statuses import status_of
-from mindgate.service.text_response import text_response
-from mindgate.service.validation import Text, read_dass21, read_text
+from mindgate.service.infer.evidence import Screened
+from mindgate.service.infer.forms import FormEstimator
+from mindgate.service.infer.screening import Screener
+from mindgate.service.infer.text import TextAssessor
+from mindgate.service.respond.dass21 import write_dass21
+from mindgate.service.respond.errors import status_of
+from mindgate.service.respond.instruments import instrument_list
+from mindgate.service.respond.screen import urgent_findings, urgent_rows, write_screen
+from mindgate.service.respond.text import write_text
+from mindgate.service.validate.decoding import Received, decode, read_batch
+from mindgate.service.validate.forms import read_dass21
+from mindgate.service.validate.intake import read_intake, read_interview
 from mindgate.triton.pool import Pool
 from mindgate.v1 import screening_pb2 as pb
 
+Row = TypeVar("Row")
+Result = TypeVar("Result")
+
+
+class Refused(NamedTuple):
+    fault: Fault
+    findings: pb.UrgentFindings | None = None
+
 
 class Method(NamedTuple):
-    run: Callable[[bytes, Call], Awaitable[Outcome]]
+    answer: Callable[[Received, Call], Awaitable[Proto | Refused]]
     admission: Admission | None = None  # asked before the request is decoded
-    max_bytes: int = limits.MAX_REQUEST_BYTES
-    bulk: str = "answers"  # the field to blame for more
+    max_bytes: int | None = None  # where it is less than the transports allow
 
 
-class Methods:
-    def __init__(self, pools: Sequence[Pool], forms: FormScorer, text: TextAssessor) -> None:
-        self._pools = pools
-        self._forms = forms
-        self._text = text
-        self._screener = Screener(forms, text)
-        self.by_name = {
-            # Only their contents say which models these need, so admission comes later.
-            "Screen": Method(self.screen_person, bulk="request"),
-            "BatchScreen": Method(self.screen_people),
-            "ListInstruments": Method(self.list_instruments),
-            "ScoreDass21": Method(self.score_form, forms.admission, limits.MAX_FORM_BYTES),
-            "BatchScoreDass21": Method(self.score_forms, forms.admission, limits.MAX_FORM_BYTES),
-            "AssessText": Method(self.assess_person, text.admission),
-            "BatchAssessText": Method(self.assess_people, text.admission),
-            "ListModels": Method(self.list_models),
-        }
+@dataclass(frozen=True)
+class _Steps(Generic[Row, Result]):
+    """A method for one person, and the same for a batch, in which a bad row fails alone."""
 
-    async def screen_person(self, request: bytes, call: Call) -> Outcome:
+    response: type[Proto]
+    batch_response: type[Any]
+    most_rows: int
+    read: Callable[[bytes, list[Fault]], Row]
+    infer: Callable[[list[Row], Call], Awaitable[list[Result]]]
+    fault_in: Callable[[Result], Fault | None]
+    write: Callable[[Result, Any, Language], None]
+    # For a call that is refused after it was read, where it can hold something urgent.
+    skim: Callable[[list[Row], Fault], Awaitable[list[Result]]] | None = None
+
+    async def one(self, request: Received, call: Call) -> Proto | Refused:
         call.rows = 1
-        sitting = read_sitting(request)
-        try:
-            (outcome,) = await self._screener.screen([sitting], call)
-        except Overloaded as error:
-            return self._screener.turn_away(sitting, error, call)
-        return outcome
-
-    async def screen_people(self, batch: bytes, call: Call) -> Outcome:
-        most = limits.MAX_BATCH_SITTINGS
-        return await batches.answer(batch, most, read_sitting, self._screen, call)
-
-    async def _screen(self, sittings: Sequence[Sitting], call: Call) -> list[Outcome] | Refused:
-        try:
-            return await self._screener.screen(sittings, call)
-        except Refusal as error:
-            return Refused(error, self._screener.urgent_among(sittings))
-
-    async def list_instruments(self, request: bytes, call: Call) -> bytes:
-        pb.ListInstrumentsRequest.FromString(request)  # to refuse anything else
-        return instrument_list(call.language)
-
-    async def score_form(self, request: bytes, call: Call) -> bytes:
-        call.rows = 1
-        (response,) = await self._forms.score([read_dass21(request)], call)
+        row = self.read(request.encoded, [request.fault] if request.fault else [])
+        results, fault = await self._infer([row], None, call)
+        if fault := request.fault or fault or self.fault_in(results[0]):
+            return Refused(fault, _findings(results[0], call) if results else None)
+        self.write(results[0], response := self.response(), call.language)
         return response
 
-    async def score_forms(self, batch: bytes, call: Call) -> Outcome:
-        most = limits.MAX_BATCH_FORMS
-        return await batches.answer(batch, most, read_dass21, self._forms.score, call)
+    async def batch(self, request: Received, call: Call) -> Proto | Refused:
+        rows, fault = await read_batch(request, self.read, self.most_rows, call)
+        results, fault = await self._infer(rows, fault, call)
+        faults = [*map(self.fault_in, results)]
+        # A fault that is not the caller's fails the whole call, which clients know to try again.
+        if fault := fault or next((each for each in faults if each and not each.is_callers), None):
+            return Refused(fault, urgent_rows([r for r in results if isinstance(r, Screened)]))
+        response = self.batch_response()
+        for result, fault in zip(results, faults, strict=True):
+            if fault:
+                response.results.add(error=status_of(fault, call.language, _findings(result, call)))
+                call.failed_rows += 1
+            else:
+                self.write(result, response.results.add().response, call.language)
+        reply: Proto = response
+        return reply
 
-    async def assess_person(self, request: bytes, call: Call) -> Outcome:
-        call.rows = 1
-        (assessed,) = await self._text.assess([read_text(request)], call)
-        return _text_outcome(assessed, call)
-
-    async def assess_people(self, batch: bytes, call: Call) -> Outcome:
-        return await batches.answer(batch, limits.MAX_BATCH_PEOPLE, read_text, self._assess, call)
-
-    async def _assess(self, people: Sequence[Text], call: Call) -> list[Outcome] | Refused:
-        everyone = await self._text.assess(people, call)
-        for assessed in everyone:
-            if assessed.refusal and not isinstance(assessed.refusal, InvalidInput):
-                # The whole call, which clients know to try again.
-                flagged = [row for row, each in enumerate(everyone) if each.assessment.flags]
-                return Refused(assessed.refusal, flagged)
-        return [_text_outcome(assessed, call) for assessed in everyone]
-
-    async def list_models(self, request: bytes, call: Call) -> bytes:
-        pb.ListModelsRequest.FromString(request)  # to refuse anything else
-        reply = pb.ListModelsResponse()
-        for pool in (pool for pool in self._pools if pool.up()):
-            version = pool.newest()
-            manifest = version.manifest
-            reply.models.add(
-                name=manifest.model,
-                version=version.label,
-                precision=manifest.precision,
-                device=",".join(sorted({each.device for _, each in pool.up()})),
-                **manifest.card.model_dump(),
-            )
-            call.versions.add(version.label)
-        if not reply.models:
-            raise ModelDown(", ".join(pool.spec.name for pool in self._pools))
-        return reply.SerializeToString()
+    async def _infer(
+        self, rows: list[Row], fault: Fault | None, call: Call
+    ) -> tuple[list[Result], Fault | None]:
+        if not fault:
+            try:
+                return await self.infer(rows, call), None
+            except Refusal as refusal:
+                fault = refusal.fault
+        return await self.skim(rows, fault) if self.skim else [], fault
 
 
-def _text_outcome(assessed: Assessed, call: Call) -> Outcome:
-    response = text_response(assessed.assessment, assessed.version, call)
-    if assessed.refusal:
-        findings = pb.UrgentFindings(risk_flags=urgent_flags(response.risk_flags))
-        return status_of(assessed.refusal, call.language, findings)
-    return response.SerializeToString()
+def methods(pools: Sequence[Pool], forms: FormEstimator, text: TextAssessor) -> dict[str, Method]:
+    screener = Screener(forms, text)
+    screen = _Steps(
+        pb.ScreenResponse,
+        pb.BatchScreenResponse,
+        limits.MAX_BATCH_SITTINGS,
+        read_intake,
+        screener.screen,
+        attrgetter("fault"),
+        write_screen,
+        screener.skim,
+    )
+    assess = replace(
+        screen,
+        response=pb.AssessTextResponse,
+        batch_response=pb.BatchAssessTextResponse,
+        most_rows=limits.MAX_BATCH_PEOPLE,
+        read=read_interview,
+        fault_in=lambda screened: screened.fault or screened.texts["interview"].fault,
+        write=write_text,
+    )
+    score = _Steps(
+        pb.ScoreDass21Response,
+        pb.BatchScoreDass21Response,
+        limits.MAX_BATCH_FORMS,
+        read_dass21,
+        forms.infer,
+        attrgetter("form.fault"),
+        write_dass21,
+    )
+
+    async def list_instruments(request: Received, call: Call) -> Proto | Refused:
+        return _unless_empty(request) or instrument_list(call.language)
+
+    async def list_models(request: Received, call: Call) -> Proto | Refused:
+        return _unless_empty(request) or _model_list(pools, call)
+
+    return {
+        # Only their contents say which models these need, so their admission comes later.
+        "Screen": Method(screen.one),
+        "BatchScreen": Method(screen.batch),
+        "ListInstruments": Method(list_instruments),
+        "ScoreDass21": Method(score.one, forms.admission, limits.MAX_FORM_BYTES),
+        "BatchScoreDass21": Method(score.batch, forms.admission, limits.MAX_FORM_BYTES),
+        "AssessText": Method(assess.one, text.admission),
+        "BatchAssessText": Method(assess.batch, text.admission),
+        "ListModels": Method(list_models),
+    }
+
+
+def _findings(result: object, call: Call) -> pb.UrgentFindings | None:
+    return urgent_findings(result, call.language) if isinstance(result, Screened) else None
+
+
+def _unless_empty(request: Received) -> Refused | None:
+    faults = [request.fault] if request.fault else []
+    decode(pb.ListModelsRequest, request.encoded, faults)
+    return Refused(faults[0]) if faults else None
+
+
+def _model_list(pools: Sequence[Pool], call: Call) -> pb.ListModelsResponse:
+    reply = pb.ListModelsResponse()
+    for pool in (pool for pool in pools if pool.up()):
+        version = pool.newest()
+        manifest = version.manifest
+        reply.models.add(
+            name=manifest.model,
+            version=version.label,
+            precision=manifest.precision,
+            device=",".join(sorted({each.device for _, each in pool.up()})),
+            **manifest.card.model_dump(),
+        )
+        call.versions.add(version.label)
+    if not reply.models:
+        raise ModelDown(", ".join(pool.spec.name for pool in pools))
+    return reply

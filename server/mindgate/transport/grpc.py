@@ -8,6 +8,8 @@ import grpc
 from grpc_status import rpc_status
 
 from mindgate.service.call import REQUEST_ID_HEADER, Call
+from mindgate.service.methods import Refused
+from mindgate.service.respond.errors import status_of
 from mindgate.service.service import Fetch, Service
 from mindgate.transport.gathering import Gathering, Refusals
 from mindgate.v1 import screening_pb2
@@ -29,7 +31,7 @@ def handlers(service: Service) -> grpc.GenericRpcHandler:
 
 
 def _unread(answer: Answer) -> "grpc.RpcMethodHandler[bytes, bytes]":
-    """On the wire a request is a stream of one, and taken so, it can be refused unread."""
+    """Taken as a stream, which looks the same on the wire, a request can be refused unread."""
 
     async def handle(_: AsyncIterator[bytes], context: Context) -> bytes:
         return await answer(partial(_read, context), context)
@@ -63,10 +65,10 @@ async def _answer(
     call = Call(method, context.peer(), headers, context.time_remaining(), names)
     reply = await service.handle(call, body)
     trailers = ((REQUEST_ID_HEADER, call.request_id),)
-    if isinstance(reply, bytes):
+    if not isinstance(reply, Refused):
         context.set_trailing_metadata(trailers)
-        return reply
-    status = rpc_status.to_status(reply)
+        return reply.SerializeToString()
+    status = rpc_status.to_status(status_of(reply.fault, call.language, reply.findings))
     if status.code is grpc.StatusCode.RESOURCE_EXHAUSTED:
         await refusals.gather()
     try:

@@ -5,15 +5,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from aiohttp import web
-from google.rpc.status_pb2 import Status
 
-from mindgate.core.errors import Unreadable
 from mindgate.core.instruments import INSTRUMENTS, Instrument
-from mindgate.core.messages import Language, Message
+from mindgate.core.messages import Language
+from mindgate.service.methods import Refused
+from mindgate.service.respond.errors import INTERNAL, fault_of
 from mindgate.service.service import Service
-from mindgate.service.statuses import status_of
 from mindgate.transport import connect, openapi, proto_json
-from mindgate.transport.exchange import Exchange
+from mindgate.transport.exchange import Exchange, http_fault
 from mindgate.transport.fhir import conformance
 from mindgate.transport.fhir import extract as fhir
 from mindgate.transport.listener import PATIENCE
@@ -56,33 +55,32 @@ class Router:
         route = self._routes.get(request.path)
         exchange = Exchange(self._service, request, route.method if route else "")
         if route is None:
-            missing = Message("http.path", index=_METADATA if _is_fhir(exchange) else _OPENAPI)
-            return _refuse(exchange, exchange.refusal(Unreadable(404, "UNIMPLEMENTED", missing)))
+            index = _METADATA if _is_fhir(exchange) else _OPENAPI
+            return _refuse(exchange, Refused(http_fault(404, "UNIMPLEMENTED", "path", index=index)))
         if request.method != route.verb:
-            wrong = Unreadable(405, "UNIMPLEMENTED", Message("http.verb", verb=route.verb))
-            response = _refuse(exchange, exchange.refusal(wrong))
+            wrong = http_fault(405, "UNIMPLEMENTED", "verb", verb=route.verb)
+            response = _refuse(exchange, Refused(wrong))
             response.headers["Allow"] = route.verb
             return response
         try:
             return await route.answer(exchange)
         except Exception as error:  # a fault of ours, in the form that this caller reads
-            exchange.http_status = 500
-            return _refuse(exchange, status_of(error, exchange.call.language))
+            return _refuse(exchange, Refused(fault_of(error)))
 
 
 def refuse_unrouted(http_status: int) -> web.Response:
     """For a request that never had sound headers, and so has no path or language."""
-    code, message = {
-        400: ("INVALID_ARGUMENT", Message("http.malformed")),
-        408: ("DEADLINE_EXCEEDED", Message("http.slow_head", seconds=PATIENCE)),
-    }.get(http_status, ("INTERNAL", Message("refusal.internal")))
-    body = connect.error_json(status_of(Unreadable(http_status, code, message), Language.ENGLISH))
+    fault = {
+        400: http_fault(400, "INVALID_ARGUMENT", "malformed"),
+        408: http_fault(408, "DEADLINE_EXCEEDED", "slow_head", seconds=PATIENCE),
+    }.get(http_status, INTERNAL)
+    body = connect.error_json(Refused(fault), Language.ENGLISH)
     headers = {"Content-Type": connect.JSON, "Server": "mindgate"}
     return web.Response(body=body, status=http_status, headers=headers)
 
 
 async def _fetch(describe: Describe, exchange: Exchange) -> web.Response:
-    if isinstance(reply := await exchange.ask(), Status):
+    if isinstance(reply := await exchange.ask(), Refused):
         return _refuse(exchange, reply)
     if _is_fhir(exchange):
         return fhir.respond(exchange, describe(exchange))
@@ -97,8 +95,8 @@ def _questionnaire(instrument: Instrument, exchange: Exchange) -> dict[str, Any]
     return conformance.questionnaire(instrument, exchange.call.language)
 
 
-def _refuse(exchange: Exchange, status: Status) -> web.Response:
-    return (fhir.refuse if _is_fhir(exchange) else connect.refuse)(exchange, status)
+def _refuse(exchange: Exchange, refused: Refused) -> web.Response:
+    return (fhir.refuse if _is_fhir(exchange) else connect.refuse)(exchange, refused)
 
 
 def _is_fhir(exchange: Exchange) -> bool:

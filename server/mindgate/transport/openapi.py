@@ -9,9 +9,9 @@ from typing import Any
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, MethodDescriptor
 
 from mindgate.service.call import REQUEST_ID_HEADER
+from mindgate.service.validate.decoding import is_map
 from mindgate.transport.connect import JSON
 from mindgate.transport.exchange import TIMEOUT_HEADER
-from mindgate.transport.proto_json import is_map
 from mindgate.v1 import screening_pb2 as pb
 
 Schema = dict[str, Any]

@@ -15,12 +15,16 @@ from google.protobuf import json_format
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
 
-from mindgate.core.errors import InvalidInput
-from mindgate.transport.json_text import fault, parser
+from mindgate.core.errors import Fault
+from mindgate.core.limits import MAX_SCANNED_ANSWERS
+from mindgate.service.validate.decoding import is_map
+from mindgate.transport.json_text import fault, whole_characters
 
 Convert = Callable[[Any], Any]
+# Takes parsed JSON, in which an object is a tuple of pairs and an array is a list. It gives what it
+# can read, or None, and notes its fault if that is the first.
+Read = Callable[[Any, list[Fault]], Any]
 
-parse = parser(tuple)  # so an object is a tuple of pairs, and an array is a list
 _NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,3})?|NaN|-?Infinity")
 _SMALL_KEYS = {str(number): number for number in range(100)}
 
@@ -41,10 +45,6 @@ def dumps(value: object) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def is_map(field: FieldDescriptor) -> bool:
-    return bool(field.message_type and field.message_type.GetOptions().map_entry)
-
-
 @cache
 def _writer(field: FieldDescriptor) -> tuple[str, Convert | None]:
     one: Convert | None = None
@@ -63,37 +63,37 @@ def _writer(field: FieldDescriptor) -> tuple[str, Convert | None]:
 
 
 @cache
-def reader(message: Descriptor) -> Callable[[object], dict[str, Any]]:
-    """What makes the keywords of a message's constructor from what `parse` gave.
-
-    It raises InvalidInput with the path of the fault, which is empty for the message itself.
-    """
+def reader(message: Descriptor) -> Read:
+    """It gives the keywords of the message's constructor."""
     by_key = {}
     for field in message.fields:
         by_key[field.name] = by_key[field.json_name] = field.name, _field_reader(field)
     known = ", ".join(field.json_name for field in message.fields)
 
-    def read(pairs: object) -> dict[str, Any]:
+    def read(pairs: object, faults: list[Fault]) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
         if type(pairs) is not tuple:
-            raise fault("", "object")
-        fields = {}
-        for key, value in pairs:
+            _note(faults, "object")
+            return fields
+        for key, given in pairs:
             if key not in by_key:  # Ignoring a misspelt "comments" would leave them unchecked.
-                raise fault("", "unknown" if known else "no_fields", known=known)
-            name, convert = by_key[key]
-            try:
-                fields[name] = None if value is None else convert(value)
-            except InvalidInput as error:
-                raise _within(name, error) from None
-        if len(fields) < len(pairs):
-            raise fault("", "repeated")
+                _note(faults, "unknown" if known else "no_fields", known=known)
+                continue
+            name, read_field = by_key[key]
+            value = None if given is None else _under(name, read_field, given, faults)
+            if name not in fields:
+                fields[name] = value
+                continue
+            _note(faults, "repeated")
+            if type(value) is list and type(fields[name]) is list:
+                fields[name] += value
         return fields
 
     return read
 
 
-def _field_reader(field: FieldDescriptor) -> Convert:
-    one: Convert
+def _field_reader(field: FieldDescriptor) -> Read:
+    one: Read
     if is_map(field):
         return _answers  # the only kind of map in a request
     if field.message_type:
@@ -105,27 +105,39 @@ def _field_reader(field: FieldDescriptor) -> Convert:
     if not field.is_repeated:
         return one
 
-    def read(values: object) -> list[Any]:
+    def read(values: Any, faults: list[Fault]) -> list[Any]:
         if type(values) is not list:
-            raise fault("", "array")
-        converted: list[Any] = []
-        try:
-            converted.extend(map(one, values))
-        except InvalidInput as error:
-            raise _within(f"[{len(converted)}]", error) from None
-        return converted
+            _note(faults, "array")
+            values = [values]
+        entries = []
+        for index, value in enumerate(values):
+            if faults and index > MAX_SCANNED_ANSWERS:
+                break
+            entries.append(_under(index, one, value, faults))
+        return entries
 
     return read
 
 
-def _within(parent: str, error: InvalidInput) -> InvalidInput:
-    joint = "." if error.field[:1].isalpha() else ""
-    return InvalidInput(parent + joint + error.field, error.message)
+def _under(step: str | int, read: Read, value: object, faults: list[Fault]) -> Any:
+    """Reads a field or an entry, and begins the path of any fault in it with that step."""
+    was_sound = not faults
+    result = read(value, faults)
+    if faults and was_sound:
+        head, rest = step if isinstance(step, str) else f"[{step}]", faults[0].field
+        faults[0] = faults[0]._replace(field=head + "." * rest[:1].isalpha() + rest)
+    return result
 
 
-def _answers(pairs: Any) -> dict[int, int]:
+def _note(faults: list[Fault], key: str, field: str = "", **values: object) -> None:
+    if not faults:
+        faults.append(fault(field, key, **values))
+
+
+def _answers(pairs: Any, faults: list[Fault]) -> dict[int, int]:
     if type(pairs) is not tuple:
-        raise fault("", "object")
+        _note(faults, "object")
+        return {}
     answers = {
         _SMALL_KEYS[key]: value
         for key, value in pairs
@@ -135,61 +147,65 @@ def _answers(pairs: Any) -> dict[int, int]:
         return answers
     answers = {}
     for key, value in pairs:
-        try:
-            item = _integer(key)
-        except InvalidInput:
-            raise fault("", "key") from None
-        if item in answers:
-            raise fault(f"[{item}]", "repeated")
-        answers[item] = _integer(value, f"[{item}]")
+        if (item := _whole(key)) is None:
+            _note(faults, "key")
+        elif (answer := _whole(value)) is None:
+            _note(faults, "integer", f"[{item}]")
+        else:
+            if item in answers:
+                _note(faults, "repeated", f"[{item}]")
+            answers[item] = max(answer, answers.get(item, answer))  # for the urgent findings
     return answers
 
 
-def _enum_reader(enum: EnumDescriptor) -> Convert:
-    numbers = {value.name: value.number for value in enum.values}
-
-    def read(value: object) -> int:
-        if type(value) is str and value in numbers:
-            return numbers[value]
-        try:
-            return _integer(value)
-        except InvalidInput:
-            raise fault("", "enum", known=", ".join(numbers)) from None
-
-    return read
-
-
-def _integer(value: Any, field: str = "") -> int:
+def _whole(value: Any) -> int | None:
     if type(value) is str and _NUMBER.fullmatch(value):
         value = float(value)
     if type(value) in (int, float) and -(2**31) <= value < 2**31 and value == int(value):
         return int(value)
-    raise fault(field, "integer")
+    return None
 
 
-def _double(value: Any) -> float:
-    if type(value) in (int, float, str) and _NUMBER.fullmatch(str(value)):
-        return float(value)
-    raise fault("", "decimal")
+def _scalar(convert: Convert, key: str, **values: object) -> Read:
+    """`convert` gives None for what it cannot take, and `key` names the message for that."""
+
+    def read(value: object, faults: list[Fault]) -> Any:
+        if (converted := convert(value)) is None:
+            _note(faults, key, "", **values)
+        return converted
+
+    return read
 
 
-def _string(value: Any) -> str:
-    try:
-        str.encode(value)  # JSON can spell half of a surrogate pair
-    except (TypeError, UnicodeEncodeError):
-        raise fault("", "string") from None
-    return str(value)
+def _enum_reader(enum: EnumDescriptor) -> Read:
+    numbers = {value.name: value.number for value in enum.values}
+
+    def convert(value: object) -> int | None:
+        if type(value) is str:
+            return numbers.get(value, _SMALL_KEYS.get(value))
+        return _whole(value)
+
+    return _scalar(convert, "enum", known=", ".join(numbers))
 
 
-def _boolean(value: object) -> bool:
-    if type(value) is not bool:
-        raise fault("", "boolean")
-    return value
+def _double(value: Any) -> float | None:
+    is_number = type(value) in (int, float, str) and _NUMBER.fullmatch(str(value))
+    return float(value) if is_number else None
 
 
-_SCALARS: dict[int, Convert] = {
-    FieldDescriptor.TYPE_INT32: _integer,
-    FieldDescriptor.TYPE_DOUBLE: _double,
+def _string(value: object, faults: list[Fault]) -> str:
+    # An answer such as true or 2 is refused, but may be urgent all the same.
+    text = whole_characters(str(value)) if type(value) in (str, bool, int) else ""
+    if text != value:
+        _note(faults, "string")
+    return text
+
+
+_SCALARS: dict[int, Read] = {
+    FieldDescriptor.TYPE_INT32: _scalar(_whole, "integer"),
+    FieldDescriptor.TYPE_DOUBLE: _scalar(_double, "decimal"),
     FieldDescriptor.TYPE_STRING: _string,
-    FieldDescriptor.TYPE_BOOL: _boolean,
+    FieldDescriptor.TYPE_BOOL: _scalar(
+        lambda value: value if type(value) is bool else None, "boolean"
+    ),
 }

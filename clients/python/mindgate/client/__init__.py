@@ -4,7 +4,7 @@ from mindgate.client.aio import AsyncClient
 from mindgate.client.blocking import Client
 from mindgate.client.connection import DEFAULT_TARGET, Connection
 from mindgate.client.errors import InvalidArgument, MindgateError
-from mindgate.client.requests import Education, Form, Gender, Sitting
+from mindgate.client.requests import Education, Form, Gender, Question, Sitting
 from mindgate.client.results import (
     Dass21Result,
     FormResult,
@@ -30,6 +30,7 @@ __all__ = [
     "Gender",
     "InvalidArgument",
     "MindgateError",
+    "Question",
     "Reason",
     "RiskFlag",
     "ScaleResult",

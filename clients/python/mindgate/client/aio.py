@@ -10,7 +10,7 @@ from mindgate.client import calls
 from mindgate.client.base import BaseClient
 from mindgate.client.connection import Connection
 from mindgate.client.errors import MindgateError
-from mindgate.client.requests import Education, Form, FormAnswers, Gender, Sitting
+from mindgate.client.requests import Education, Form, FormAnswers, Gender, Questions, Sitting
 from mindgate.client.results import Dass21Result, Instrument, Model, ScreenResult, TextResult
 from mindgate.client.retries import RECONNECT_OPTIONS, Attempts
 from mindgate.v1.screening_pb2_grpc import ScreeningServiceStub
@@ -29,6 +29,7 @@ class AsyncClient(BaseClient):
         *,
         interview: Iterable[str] = (),
         comments: Iterable[str] = (),
+        questions: Questions = (),
         previous: Mapping[str, FormAnswers] | None = None,
         seconds: Mapping[str, float | None] | None = None,
         age: int | None = None,
@@ -37,8 +38,9 @@ class AsyncClient(BaseClient):
         explain: bool = False,
         request_id: str | None = None,
     ) -> ScreenResult:
+        who = age, gender, education
         sitting = Sitting(
-            forms or {}, interview, comments, previous or {}, seconds or {}, age, gender, education
+            forms or {}, interview, comments, previous or {}, seconds or {}, *who, questions
         )
         return await self._run(calls.screen(sitting, explain), request_id)
 

@@ -10,7 +10,7 @@ from mindgate.client import calls
 from mindgate.client.base import BaseClient
 from mindgate.client.connection import Connection
 from mindgate.client.errors import MindgateError
-from mindgate.client.requests import Education, Form, FormAnswers, Gender, Sitting
+from mindgate.client.requests import Education, Form, FormAnswers, Gender, Questions, Sitting
 from mindgate.client.results import Dass21Result, Instrument, Model, ScreenResult, TextResult
 from mindgate.client.retries import RECONNECT_OPTIONS, Attempts
 from mindgate.v1.screening_pb2_grpc import ScreeningServiceStub
@@ -32,6 +32,7 @@ class Client(BaseClient):
         *,
         interview: Iterable[str] = (),
         comments: Iterable[str] = (),
+        questions: Questions = (),
         previous: Mapping[str, FormAnswers] | None = None,
         seconds: Mapping[str, float | None] | None = None,
         age: int | None = None,
@@ -41,8 +42,9 @@ class Client(BaseClient):
         request_id: str | None = None,
     ) -> ScreenResult:
         """One person's priority and results. `forms` is by instrument, as in {"phq9": answers}."""
+        who = age, gender, education
         sitting = Sitting(
-            forms or {}, interview, comments, previous or {}, seconds or {}, age, gender, education
+            forms or {}, interview, comments, previous or {}, seconds or {}, *who, questions
         )
         return self._run(calls.screen(sitting, explain), request_id)
 

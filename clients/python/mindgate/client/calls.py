@@ -15,6 +15,8 @@ from mindgate.v1 import screening_pb2 as pb
 FORM_TIMEOUT = 30.0
 # A batch of text is a few seconds' work on a CPU, and may queue behind other callers' batches.
 TEXT_TIMEOUT = 120.0
+# Questions' wordings count toward this alone. So few bytes stay within the server's limit on them.
+_MOST_BYTES = limits.MAX_BATCH_CHARACTERS // 2
 
 Result = TypeVar("Result")
 
@@ -70,7 +72,13 @@ def assess_text_many(people: Iterable[Iterable[str]], explain: bool) -> Batches[
 def _single(method: str, row: Row[Any], read: Callable[[Any], Result]) -> Call[Result]:
     if row.fault and row.request is None:
         raise row.fault
-    return Call(method, row.request, _timeout([row]), read, row.fault)
+
+    def result(response: Any) -> Result:
+        if row.fault:
+            raise _with_findings(row.fault, read(response))
+        return read(response)
+
+    return Call(method, row.request, _timeout([row]), result, row.fault)
 
 
 def _batched(
@@ -87,13 +95,15 @@ def _batched(
 def _groups(rows: Iterable[Row[Any]], most: int) -> Iterator[list[Row[Any]]]:
     """No batch has more text than one person may send, so one deadline suits every call."""
     batch: list[Row[Any]] = []
-    total = 0
+    characters = size = 0
     for row in rows:
-        if batch and (len(batch) == most or total + row.characters > limits.MAX_CHARACTERS):
+        own = row.request.ByteSize() if row.request and row.characters else 0
+        is_full = characters + row.characters > limits.MAX_CHARACTERS or size + own > _MOST_BYTES
+        if batch and (len(batch) == most or is_full):
             yield batch
-            batch, total = [], 0
+            batch, characters, size = [], 0, 0
         batch.append(row)
-        total += row.characters
+        characters, size = characters + row.characters, size + own
     if batch:
         yield batch
 
@@ -111,8 +121,20 @@ def _merge(
         if row.fault and row.request is None:
             return row.fault
         if (result := next(answered)).HasField("response"):
-            return read(result.response)
+            found = read(result.response)
+            return _with_findings(row.fault, found) if row.fault else found
         error = from_status(result.error)
         return row.fault.with_findings_of(error) if row.fault else error
 
     return [*map(outcome, batch)]
+
+
+def _with_findings(fault: InvalidArgument, result: object) -> InvalidArgument:
+    """`result` is that of the rest of a faulty request."""
+    if isinstance(result, ScreenResult):
+        fault.reasons = tuple(reason for reason in result.reasons if reason.priority == "urgent")
+        fault.comment_flags, fault.question_flags = result.comment_flags, result.question_flags
+        result = result.interview
+    if isinstance(result, TextResult):
+        fault.risk_flags = result.risk_flags
+    return fault

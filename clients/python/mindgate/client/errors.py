@@ -17,12 +17,13 @@ class MindgateError(Exception):
     """`code` is the gRPC status, and `retry_after` the seconds of rest that the server asks.
 
     A request that fails may still hold something urgent: `risk_flags` for the answers or the
-    interview, `comment_flags`, and the urgent `reasons` of a screening. When a whole batch fails,
-    `urgent_rows` has the places in the caller's list of those known to hold something urgent.
+    interview, `comment_flags`, `question_flags` and the urgent `reasons`. When a whole batch
+    fails, `urgent_rows` has the places in the caller's list of those known to be urgent.
     """
 
     risk_flags: tuple[RiskFlag, ...] = ()
     comment_flags: tuple[RiskFlag, ...] = ()
+    question_flags: tuple[RiskFlag, ...] = ()
     reasons: tuple[Reason, ...] = ()
     urgent_rows: tuple[int, ...] = ()
 
@@ -38,6 +39,7 @@ class MindgateError(Exception):
 
     def with_findings_of(self, other: "MindgateError") -> Self:
         self.risk_flags, self.comment_flags = other.risk_flags, other.comment_flags
+        self.question_flags = other.question_flags
         self.reasons, self.urgent_rows = other.reasons, other.urgent_rows
         return self
 
@@ -71,6 +73,7 @@ def from_status(status: status_pb2.Status) -> MindgateError:
             detail.Unpack(findings)
     error.risk_flags = tuple(map(responses.risk_flag, findings.risk_flags))
     error.comment_flags = tuple(map(responses.risk_flag, findings.comment_flags))
+    error.question_flags = tuple(map(responses.risk_flag, findings.question_flags))
     error.reasons = tuple(map(responses.reason, findings.reasons))
     error.urgent_rows = tuple(findings.rows)
     return error

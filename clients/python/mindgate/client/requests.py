@@ -3,11 +3,17 @@
 from collections.abc import Iterable, Mapping, MutableMapping, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, Generic, Literal, TypeVar, get_args
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
 
 from mindgate.client.errors import InvalidArgument
 from mindgate.core.instruments import DASS21, INSTRUMENTS
-from mindgate.core.limits import MAX_CHARACTERS, MAX_SCANNED_ANSWERS, MAX_SCANNED_CHARACTERS, within
+from mindgate.core.limits import (
+    MAX_CHARACTERS,
+    MAX_QUESTION_CHARACTERS,
+    MAX_SCANNED_ANSWERS,
+    MAX_SCANNED_CHARACTERS,
+    within,
+)
 from mindgate.v1 import screening_pb2 as pb
 
 Gender = Literal["male", "female", "other"]
@@ -30,9 +36,22 @@ class Form:
     education: Education | None = None
 
 
+class Question(NamedTuple):
+    """Any other question that was asked. `chosen` says that the answer was picked from a list."""
+
+    question: str
+    answer: str
+    chosen: bool = False
+
+
+Questions = Iterable[Question | tuple[str, str] | Mapping[str, Any]] | Mapping[str, str]
+
+
 @dataclass(frozen=True, slots=True)
 class Sitting:
-    """One person at one sitting. `forms`, `previous` and `seconds` are by instrument."""
+    """One person at one sitting. Each mapping is by instrument, and the last three fields are for
+    a program that reads files: `unread` has its notes, each with its part or "".
+    """
 
     forms: Mapping[str, FormAnswers] = field(default_factory=dict)
     interview: Iterable[str] = ()
@@ -42,12 +61,16 @@ class Sitting:
     age: int | None = None
     gender: Gender | None = None
     education: Education | None = None
+    questions: Questions = ()
+    doubtful: Mapping[str, FormAnswers] = field(default_factory=dict)
+    unread: Iterable[tuple[str, str]] = ()
+    probe: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Row(Generic[Request]):
     """A request, its fault, or both: what is left of a faulty one may hold something urgent, so it
-    is sent for the server's refusal, which carries that."""
+    is sent, and the error gets what the server finds."""
 
     request: Request | None
     fault: InvalidArgument | None = None
@@ -67,13 +90,12 @@ def form_request(form: Form) -> Row[pb.ScoreDass21Request]:
 def text_request(answers: Iterable[str], explain: bool) -> Row[pb.AssessTextRequest]:
     request, faults = pb.AssessTextRequest(explain=explain), Faults()
     size = _add_words(request.answers, answers, "answers", faults)
-    is_sent = not faults or size > MAX_CHARACTERS
-    return Row(request if is_sent else None, faults[0] if faults else None, size)
+    return Row(request if size or not faults else None, faults[0] if faults else None, size)
 
 
 def screen_request(sitting: Sitting, explain: bool) -> Row[pb.ScreenRequest]:
-    request, faults = pb.ScreenRequest(explain=explain), Faults()
-    for name in ("forms", "previous"):
+    request, faults = pb.ScreenRequest(explain=explain, probe=sitting.probe), Faults()
+    for name in ("forms", "previous", "doubtful"):
         for index, (instrument, answers) in enumerate(_by_form(sitting, name, faults).items()):
             form = getattr(request, name).add(instrument=str(instrument))
             _add_answers(form.answers, answers, instrument, f"{name}[{index}].answers", faults)
@@ -87,10 +109,49 @@ def screen_request(sitting: Sitting, explain: bool) -> Row[pb.ScreenRequest]:
     for name in ("interview", "comments"):
         if (answers := getattr(sitting, name)) is not None:
             size += _add_words(getattr(request, name), answers, name, faults)
+    if sitting.questions:
+        size += _add_questions(request, sitting.questions, faults)
+    for note, part in sitting.unread:
+        request.unread.add(note=note, part=part)
     _add_respondent(request.respondent, sitting, faults)
     if faults:
-        request.previous.add()  # which the server is sure to refuse
+        request.unread.add(note=str(faults[0]))
     return Row(request, faults[0] if faults else None, size)
+
+
+def _add_questions(request: pb.ScreenRequest, questions: Questions, faults: Faults) -> int:
+    """Gives the number of characters in the answers. The server reads a batch's wordings once."""
+    entries: Any = questions.items() if isinstance(questions, Mapping) else questions
+    for index, entry in enumerate(entries if isinstance(entries, Iterable) else [entries]):
+        try:
+            if isinstance(entry, str):  # It would be read as its characters.
+                raise TypeError
+            given = Question(**entry) if isinstance(entry, Mapping) else Question(*entry)
+            request.questions.append(pb.Question(**given._asdict()))
+        except (TypeError, ValueError):
+            faults.append(
+                InvalidArgument(
+                    f"questions[{index}]", "must be a question and its answer, as strings"
+                )
+            )
+            request.questions.add()
+    size = sum(len(each.question) + len(each.answer) for each in request.questions)
+    if size > MAX_SCANNED_CHARACTERS:  # as in _add_words
+        faults.append(
+            InvalidArgument(
+                "questions", f"{size:,} characters; the limit is {MAX_QUESTION_CHARACTERS:,}"
+            )
+        )
+        del request.questions[MAX_SCANNED_ANSWERS:]
+        cut = iter(
+            within(
+                (text for q in request.questions for text in (q.question, q.answer)),
+                MAX_SCANNED_CHARACTERS,
+            )
+        )
+        for each in request.questions:
+            each.question, each.answer = next(cut), next(cut)
+    return sum(len(each.answer) for each in request.questions)
 
 
 def _by_form(sitting: Sitting, name: str, faults: Faults) -> Mapping[str, Any]:

@@ -17,6 +17,8 @@ def screen_result(response: pb.ScreenResponse) -> results.ScreenResult:
         forms=tuple(map(_form, response.forms)),
         interview=text_result(response.interview) if response.HasField("interview") else None,
         comment_flags=tuple(map(risk_flag, response.comment_flags)),
+        urgency=response.urgency,
+        question_flags=tuple(map(risk_flag, response.question_flags)),
     )
 
 
@@ -85,6 +87,7 @@ def reason(found: pb.Reason) -> results.Reason:
         part=sys.intern(found.part),
         scale=sys.intern(found.scale) or None,
         item=found.item or None,
+        answer_indices=tuple(found.answer_indices),
     )
 
 

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from mindgate.core.triage import Priority as Priority
+
 Severity = Literal["normal", "mild", "moderate", "severe", "extremely_severe"]
 Basis = Literal["scored", "prorated", "model_estimate", "insufficient"]
 Level = Literal["minimal", "mild", "moderate_or_worse"]
-Priority = Literal["urgent", "follow_up", "incomplete", "routine"]
 Verdict = Literal["improved", "worsened", "no_reliable_change"]
 
 
@@ -124,6 +125,7 @@ class Reason:
     part: str
     scale: str | None
     item: int | None
+    answer_indices: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +163,8 @@ class ScreenResult:
     forms: tuple[FormResult, ...]
     interview: TextResult | None
     comment_flags: tuple[RiskFlag, ...]
+    urgency: float = 0.0  # from 0 to 1, for sorting people
+    question_flags: tuple[RiskFlag, ...] = ()
 
     def scale(self, instrument: str, name: str = "total") -> ScaleScore:
         """Raises KeyError if no such form was sent, or it has no such scale."""

@@ -64,7 +64,11 @@ class Output:
             yield from _scale_fields(measure, measure.of)
         if scales or any(outcome.notices for outcome in results.outcomes):
             yield _field("notices", lambda o: self._told(n.message for n in o.notices))
-        if survey.interview or survey.comment_boxes or any(o.wrote for o in results.outcomes):
+        if (
+            survey.interview
+            or survey.comment_boxes
+            or any(o.wrote or o.flagged for o in results.outcomes)
+        ):
             yield _field("risk_flags", lambda o: self._told(map(describe_flag, o.flagged), "; "))
         for measure in results.measures[len(scales) :]:
             yield from _estimate_fields(measure)
@@ -73,7 +77,8 @@ class Output:
         yield _field("model_version", _versions)
         yield _field("error", lambda outcome: self._told(outcome.errors, "; "))
         yield _field("priority", attrgetter("priority"), _words("priority"))
-        yield _field("reasons", lambda outcome: self._told(outcome.reasons))
+        yield _field("reasons", lambda o: self._told(r.message for r in o.decision.reasons))
+        yield _field("urgency", lambda outcome: round(outcome.decision.urgency, 6))
         if any(outcome.submissions > 1 for outcome in results.outcomes):
             yield _field("submissions", attrgetter("submissions"))
         if results.missing is not None:

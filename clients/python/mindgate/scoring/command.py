@@ -74,7 +74,7 @@ def score(
             _screen(results, earlier, replies, log, language)
         sources = [path.name for path in (file, previous) if path]
         if replies.failure:
-            _salvage(results, replies, out, report, sources, language, target)
+            _deliver_partial(results, replies, out, report, sources, language, target)
         _deliver(results, out, report, sources, language)
     except UserError as error:
         raise UserError(said(error.args[0], language)) from None
@@ -99,7 +99,7 @@ def _screen(
     results: Results, earlier: Previous | None, replies: Replies, log: Terminal, language: Language
 ) -> None:
     people = results.survey.roster.people
-    outcomes = Screening(results.survey, replies).outcomes(
+    outcomes = Screening(results.survey, replies, language).outcomes(
         people, earlier.answers if earlier else {}
     )
     title = Message("score.scoring").text(language)
@@ -117,11 +117,11 @@ def _screen(
         # Somebody who was at risk then and is absent now must not simply drop off the lists.
         results.new = earlier.new
         results.missing = Results(earlier.survey, grouping(earlier.survey, None))
-        for each in Screening(earlier.survey, replies).outcomes(earlier.missing, {}):
+        for each in Screening(earlier.survey, replies, language).outcomes(earlier.missing, {}):
             results.missing.add(each)
 
 
-def _salvage(
+def _deliver_partial(
     results: Results,
     replies: Replies,
     out: Path | None,

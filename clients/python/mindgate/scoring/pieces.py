@@ -26,11 +26,12 @@ def parts(answers: list[Answer]) -> list[list[Piece]]:
     for answer in answers:
         for start in range(0, max(len(answer.text) - _OVERLAP, 1), MAX_CHARACTERS - _OVERLAP):
             text = answer.text[start : start + MAX_CHARACTERS]
-            if len(text) > room or len(found[-1]) == MAX_ANSWERS:
+            size = len(text) + len(answer.question)
+            if size > room or len(found[-1]) == MAX_ANSWERS:
                 found.append([])
                 room = MAX_CHARACTERS
             found[-1].append(Piece(answer, start, text))
-            room -= len(text)
+            room -= size
     return found
 
 

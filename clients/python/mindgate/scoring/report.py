@@ -66,10 +66,13 @@ def write_report(path: Path, results: Results, sources: Sequence[str], language:
 
 
 def _unflagged(results: Results, person: Outcome) -> list[Answer]:
-    flagged = {each.answer for each in person.flagged}
+    flagged = {*(each.answer for each in person.flagged), *person.admissions}
     submissions = (rows for sitting in person.person.sittings for rows in sitting.submissions)
-    words = (results.survey.words(rows) for rows in submissions)
-    return [a for interview, comments, _ in words for a in interview + comments if a not in flagged]
+    said = map(results.survey.said, submissions)
+    answers = (a for each in said for a in (*each.interview, *each.comments, *each.questions))
+    # What was only ticked is shown where a person has to judge it.
+    shown = (a for a in answers if not a.chosen or person.is_unchecked)
+    return [a for a in dict.fromkeys(shown) if a not in flagged]
 
 
 def _pages(entries: list[T]) -> list[tuple[int, list[T]]]:

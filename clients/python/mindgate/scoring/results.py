@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, get_args
 
@@ -12,10 +13,10 @@ from mindgate.client.results import Level, Priority, ScaleScore
 from mindgate.core.instruments import DASS21, GAD7, PHQ9, Instrument, Wording
 from mindgate.core.matching.spelling import fold
 from mindgate.core.messages import Message
-from mindgate.scoring.outcome import PRIORITIES, Outcome, Scored
+from mindgate.core.triage import PRIORITIES
+from mindgate.scoring.outcome import Outcome, Scored
 from mindgate.tables import Column, Survey
 from mindgate.tables.headings import Role, having
-from mindgate.tables.item_numbers import family
 from mindgate.tables.people import Person, spelling
 from mindgate.tables.table import listed
 
@@ -91,14 +92,12 @@ class Results:
         """Spam is left out, unless its person may be at risk or is `known` from before."""
         person = sittings[0]
         if sittings[1:]:
-            person = replace(person, forms=dict(person.forms))
+            person = copy(person)
+            person.forms = dict(person.forms)
             for outcome in sittings[1:]:
                 person.add(outcome, later=self.survey.roster.ordered)
-        for outcome in (*sittings, person):
-            unscored = (m for row in outcome.rows for m in self.survey.loose_ends.unscored(row))
-            outcome.skipped = (*self._skipped(outcome), *unscored)
         spam = not known and all(row.number in self.survey.table.spam for row in person.rows)
-        at_risk = person.priority in ("urgent", "follow_up") or person.unchecked or person.errors
+        at_risk = person.priority in ("urgent", "follow_up") or person.is_unchecked or person.errors
         if spam and not at_risk:
             self._spam.append(person)
         else:
@@ -109,28 +108,14 @@ class Results:
         if rows := [row.number for person in self._spam for row in person.rows]:
             self.survey.notices.append(Message("file.left_out", rows=listed(rows)))
 
-    def _skipped(self, outcome: Outcome) -> tuple[Message, ...]:
-        if outcome.errors and not outcome.forms:
-            return ()
-        # A school may give DASS-Y to its younger pupils and DASS-21 to the rest.
-        answered = set(map(family, outcome.forms))
-        blank = [each.name for each in self.instruments if family(each) not in answered]
-        if not (outcome.forms or outcome.wrote):
-            return (Message("score.no_answers"),)
-        return tuple(Message("score.skipped", instrument=name) for name in blank)
-
-    @cached_property
-    def instruments(self) -> list[Instrument]:
-        return list(dict.fromkeys(each.instrument for each in self.survey.questionnaires))
-
     @cached_property
     def measures(self) -> list[Measure]:
         # A DASS-42 is on DASS-21's scale, so it takes the plain names unless both are there.
-        alike = [each for each in self.instruments if _bands(each) == _bands(DASS21)]
+        alike = [each for each in self.survey.instruments if _bands(each) == _bands(DASS21)]
         plain = min(alike, key=lambda each: len(each.items), default=None)
         found = [
             Measure(name, instrument, index)
-            for instrument in self.instruments
+            for instrument in self.survey.instruments
             for index, scale in enumerate(instrument.scales)
             for name in [scale.name if instrument is plain else _name(instrument, scale.name)]
         ]
@@ -174,12 +159,12 @@ class Results:
 
     @cached_property
     def lists(self) -> dict[Priority, list[Outcome]]:
-        """Everybody, once. The first two lists come gravest first, and the rest as in the file."""
+        """Everybody, once. The first two lists come by urgency, and the rest as in the file."""
         lists: dict[Priority, list[Outcome]] = {priority: [] for priority in PRIORITIES}
         for person in self.people:
             lists[person.priority].append(person)
         for priority in PRIORITIES[:2]:
-            lists[priority].sort(key=lambda person: person.gravity, reverse=True)
+            lists[priority].sort(key=lambda person: person.decision.urgency, reverse=True)
         return lists
 
     def groups(self) -> dict[str, dict[Priority, list[Outcome]]]:

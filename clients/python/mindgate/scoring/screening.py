@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import tee
 from typing import Any, TypeVar
 
-from mindgate.client import MindgateError, ScreenResult, Sitting
-from mindgate.core.instruments import Instrument
+from mindgate.client import MindgateError, Question, Reason, ScreenResult, Sitting
+from mindgate.core.instruments import INSTRUMENTS, Instrument
 from mindgate.core.limits import MAX_ANSWERS, MAX_CHARACTERS
-from mindgate.core.messages import Message
+from mindgate.core.messages import Language, Message
+from mindgate.core.triage import Decision
 from mindgate.scoring.outcome import Alert, Estimated, Outcome, Scored
 from mindgate.scoring.pieces import Piece, gather, parts
 from mindgate.scoring.replies import Replies, Reply
-from mindgate.tables import Answer, Column, Row, Survey
+from mindgate.scoring.request import Request
+from mindgate.tables import Answer, Column, Survey
+from mindgate.tables.item_numbers import family
 from mindgate.tables.people import Person, Submission
 from mindgate.tables.questionnaires import Filled
 from mindgate.tables.table import place
@@ -21,22 +23,10 @@ from mindgate.tables.table import place
 T = TypeVar("T")
 Answers = Mapping[str, dict[int, int]]  # by instrument
 
-_ABOUT_CHECKING = ("not_chinese", "model_unavailable")
-
-
-@dataclass(slots=True)
-class _Request:
-    row: Row
-    forms: list[Filled] = field(default_factory=list)
-    previous: dict[str, dict[int, int]] = field(default_factory=dict)
-    interview: list[Piece] = field(default_factory=list)
-    comments: list[Piece] = field(default_factory=list)
-    seconds: float | None = None
-
 
 class Screening:
-    def __init__(self, survey: Survey, replies: Replies) -> None:
-        self._survey, self._replies = survey, replies
+    def __init__(self, survey: Survey, replies: Replies, language: Language) -> None:
+        self._survey, self._replies, self._language = survey, replies, language
         self._shared: dict[Any, Any] = {}
         self._several = any(each.label for each in survey.questionnaires)
 
@@ -44,49 +34,73 @@ class Screening:
         self, people: Iterable[Person], previous: Mapping[Person, Answers]
     ) -> Iterator[list[Outcome]]:
         """For each person, an outcome for each of their sittings."""
-        self._check_strays()
+        self._probe()
         ahead, behind = tee(list(self._plan(p, previous.get(p, {}))) for p in people)
         replies = self._replies.to(
-            self._sitting(request) for plan in ahead for _, requests in plan for request in requests
+            request.sitting(self._survey, self._language)
+            for plan in ahead
+            for _, requests in plan
+            for request in requests
         )
         for plan in behind:
             for outcome, requests in plan:
                 for request in requests:
                     self._record(outcome, request, next(replies))
+                outcome.settle()
             yield [outcome for outcome, _ in plan]
 
-    def _check_strays(self) -> None:
-        """Each is asked about once, and for nobody in particular."""
-        asked = parts([Answer(words, 0, Column(0, "")) for words in self._survey.strays])
-        replies = self._replies.to(Sitting(comments=[p.text for p in part]) for part in asked)
-        for part, reply in zip(asked, replies, strict=True):
-            for flag in reply.comment_flags:
-                self._survey.count_as_comment(
-                    part[flag.answer_index].answer.text, surely=bool(flag.span)
-                )
+    def _probe(self) -> None:
+        words = self._survey.words
+        wordings, strays, nowhere = words.wordings, [*words.strays], Column(0, "")
+        asked = [Answer("yes", n, nowhere, each, True) for n, each in enumerate(wordings)]
+        given = [Answer(each.words, n, nowhere, "", each.chosen) for n, each in enumerate(strays)]
+        # A foreign name or town is no cause to read a person's row.
+        found = self._noticed(given, ignoring=("not_chinese", "unclear_answer"))
+        words.keep({wordings[n] for n in self._noticed(asked)}, [strays[n] for n in sorted(found)])
 
-    def _plan(self, person: Person, previous: Answers) -> Iterator[tuple[Outcome, list[_Request]]]:
+    def _noticed(self, answers: list[Answer], ignoring: tuple[str, ...] = ()) -> set[int]:
+        """The rows of the answers that the server gives a reason for, or gives no reply on."""
+        split, found = parts(answers), set[int]()
+        probes = (
+            Sitting(
+                questions=[Question(p.answer.question, p.text, p.answer.chosen) for p in part],
+                probe=True,
+            )
+            for part in split
+        )
+        for part, reply in zip(split, self._replies.to(probes), strict=True):
+            places: Iterable[int] = range(len(part))
+            if isinstance(reply, ScreenResult):
+                places = (
+                    n for r in reply.reasons if r.code not in ignoring for n in r.answer_indices
+                )
+            found.update(part[n].answer.row for n in places)
+        return found
+
+    def _plan(self, person: Person, previous: Answers) -> Iterator[tuple[Outcome, list[Request]]]:
         for sitting in person.sittings:
             outcome = Outcome(person, [row for rows in sitting.submissions for row in rows])
             each = [self._requests(outcome, rows, previous) for rows in sitting.submissions]
             outcome.submissions = _count_submissions(each)
-            yield outcome, [request for requests in each for request in requests]
+            requests = [request for requests in each for request in requests]
+            if blanks := self._blanks(outcome, requests):
+                requests = requests or [Request(outcome.rows[0])]
+                requests[0].unread += blanks
+            yield outcome, requests
             if self._survey.roster.ordered:
                 previous = {**previous, **gravest_answers(self._survey, sitting.submissions)}
 
-    def _requests(self, outcome: Outcome, rows: Submission, previous: Answers) -> list[_Request]:
+    def _requests(self, outcome: Outcome, rows: Submission, previous: Answers) -> list[Request]:
         """One, unless the row has an instrument twice or more words than a request may hold."""
         row, seconds = rows[0], self._survey.seconds(rows)
-        requests: defaultdict[int, _Request] = defaultdict(lambda: _Request(row, seconds=seconds))
+        requests: defaultdict[int, Request] = defaultdict(lambda: Request(row, seconds))
         seen: defaultdict[Instrument, list[Filled]] = defaultdict(list)
+        errors = []
         for form in self._survey.forms(rows):
             instrument = form.questionnaire.instrument
-            outcome.errors += (form.fault,) if form.fault else ()
+            errors += [form.fault] if form.fault else []
             if not form.answers:
                 continue
-            for item in instrument.alerts(form.answers):
-                label = form.questionnaire.label
-                outcome.alerts += (Alert(instrument, item, form.answers[item], row.number, label),)
             before = seen[instrument]
             request = requests[len(before)]
             request.forms.append(form)
@@ -95,61 +109,76 @@ class Screening:
                 request.previous[instrument.id] = earlier
             before.append(form)
 
-        for each in rows:
-            possible = self._survey.loose_ends.alerts(each)
-            outcome.alerts += tuple(Alert(*alert, each.number, sure=False) for alert in possible)
-            outcome.unchecked += tuple(self._survey.loose_ends.unchecked(each))
-
-        interview, comments, error = self._survey.words(rows)
+        interview, comments, questions, error = self._survey.said(rows)
         if error := error or _over_limit(rows, interview):
-            outcome.errors += (error,)
+            errors.append(error)
             interview, comments = [], interview + comments  # no estimate, but still checked
-        outcome.wrote |= bool(interview or comments)
+        outcome.wrote |= bool(interview or comments) or not all(q.chosen for q in questions)
         if interview:
             requests[0].interview = [Piece(answer, 0, answer.text) for answer in interview]
         for index, part in enumerate(parts(comments)):
             requests[index].comments = part
+        for index, part in enumerate(parts(questions)):
+            requests[index].questions = part
+
+        outcome.errors += tuple(errors)
+        for each in rows:
+            for instrument, item, answer in self._survey.doubts.highest(each):
+                held = requests[0].doubtful.setdefault(instrument.id, {})
+                held[item] = max(answer, held.get(item, 0))
+            errors += self._survey.doubts.unscored(each)
+        for error in errors:
+            requests[0].unread.append((error, ""))
         return list(requests.values())
 
-    def _sitting(self, request: _Request) -> Sitting:
-        forms = {form.questionnaire.instrument.id: form.answers for form in request.forms}
-        return Sitting(
-            forms,
-            [piece.text for piece in request.interview],
-            [piece.text for piece in request.comments],
-            request.previous,
-            dict.fromkeys(forms, request.seconds),
-            *self._survey.demographics.of(request.row),
-        )
+    def _blanks(self, outcome: Outcome, requests: list[Request]) -> list[tuple[Message, str]]:
+        """What a sitting left empty, each with its part."""
+        # A school may give DASS-Y to its younger pupils and DASS-21 to the rest.
+        answered = {family(f.questionnaire.instrument) for each in requests for f in each.forms}
+        instruments = self._survey.instruments
+        if not answered and outcome.errors:
+            return []
+        if not (answered or outcome.wrote or any(each.questions for each in requests)):
+            return [
+                (Message("score.no_answers"), instruments[0].id if instruments else "interview")
+            ]
+        blank = [each for each in instruments if family(each) not in answered]
+        return [(Message("score.skipped", instrument=each.name), each.id) for each in blank]
 
-    def _record(self, outcome: Outcome, request: _Request, reply: Reply) -> None:
-        number = request.row.number
+    def _record(self, outcome: Outcome, request: Request, reply: Reply) -> None:
         if isinstance(reply, MindgateError):
-            outcome.errors += (Message("score.no_reply", row=number, why=str(reply)),)
-            if request.interview or request.comments:
-                outcome.unchecked += (Message("score.unchecked.no_reply"),)
-            flags = reply.risk_flags
+            lost = Message("score.no_reply", row=request.row.number, why=str(reply))
+            outcome.errors += (lost,)
+            request.unread.append((lost, ""))
+            decision, flags = request.decide_without(reply, self._language), reply.risk_flags
         else:
-            self._record_results(outcome, request, reply)
+            reasons = self._one(tuple(map(self._one, reply.reasons)))
+            decision = Decision(reply.priority, reply.urgency, reasons)
             flags = reply.interview.risk_flags if reply.interview else ()
-        if flags or reply.comment_flags:
-            own = ((request.interview, flags), (request.comments, reply.comment_flags))
+            self._record_results(outcome, request, reply, decision)
+        outcome.decisions += (decision,)
+        for reason in decision.reasons:
+            if reason.code == "alert_item":
+                outcome.alerts += tuple(
+                    a for a in _alerts(request, reason) if a not in outcome.alerts
+                )
+            elif reason.code == "risk_question":
+                outcome.admissions += (request.questions[reason.answer_indices[0]].answer,)
+        if flags or reply.comment_flags or reply.question_flags:
+            sent = request.interview, request.comments, request.questions
+            own = zip(sent, (flags, reply.comment_flags, reply.question_flags), strict=True)
             found = gather((pieces[f.answer_index], f) for pieces, each in own for f in each)
             outcome.flagged = tuple(sorted((*outcome.flagged, *found), key=lambda f: -f.strength))
 
-    def _record_results(self, outcome: Outcome, request: _Request, reply: ScreenResult) -> None:
-        by_part = defaultdict(list)
-        for reason in reply.reasons:
-            if reason.part in ("interview", "comments") and reason.code in _ABOUT_CHECKING:
-                outcome.unchecked += (Message(f"score.unchecked.{reason.code}"),)
-            elif reason.priority != "urgent":  # those are told with their place in the file
-                by_part[reason.part].append(self._one(reason))
+    def _record_results(
+        self, outcome: Outcome, request: Request, reply: ScreenResult, decision: Decision[Reason]
+    ) -> None:
         for form, result in zip(request.forms, reply.forms, strict=True):
             questionnaire = form.questionnaire
             scored = Scored(
                 questionnaire.instrument,
                 self._one(tuple(map(self._one, result.scales))),
-                tuple(by_part[result.instrument]),
+                decision,
                 self._one(result.notices),
                 result.model_version,
             )
@@ -158,9 +187,7 @@ class Screening:
             if self._several or repeated:
                 outcome.each += ((request.row.number, questionnaire, scored),)
         if reply.interview:
-            outcome.add_interview(
-                Estimated(reply.interview, tuple(by_part["interview"])), later=False
-            )
+            outcome.add_interview(Estimated(reply.interview, decision), later=False)
         if any(reason.code == "model_unavailable" for reason in reply.reasons):
             outcome.errors += (Message("score.model_down", row=request.row.number),)
 
@@ -168,6 +195,16 @@ class Screening:
         """A large file's people share a few hundred scores and reasons."""
         shared: T = self._shared.setdefault(value, value)
         return shared
+
+
+def _alerts(request: Request, reason: Reason) -> Iterator[Alert]:
+    """The answers in the file that an alert item's reason may stand for."""
+    instrument, item, row = INSTRUMENTS[reason.part], reason.item or 0, request.row.number
+    for questionnaire, answers, _ in request.forms:
+        if questionnaire.instrument is instrument and answers.get(item):
+            yield Alert(instrument, item, answers[item], row, questionnaire.label)
+    if highest := request.doubtful.get(instrument.id, {}).get(item):
+        yield Alert(instrument, item, highest, row, sure=False)
 
 
 def gravest_answers(survey: Survey, submissions: Iterable[Submission]) -> Answers:
@@ -189,7 +226,7 @@ def _total(answers: dict[int, int]) -> tuple[int, int]:
     return sum(answers.values()), len(answers)
 
 
-def _count_submissions(each: list[list[_Request]]) -> int:
+def _count_submissions(each: list[list[Request]]) -> int:
     """REDCap gives each instrument a row of its own, and those are one submission."""
     if len(each) == 1:
         return 1

@@ -12,9 +12,11 @@ from rich.text import Text
 
 from mindgate.client import TextEstimate
 from mindgate.core.messages import Language, Message, said
+from mindgate.core.triage import PRIORITIES
 from mindgate.scoring.columns import describe_flag
-from mindgate.scoring.outcome import PRIORITIES, Outcome
+from mindgate.scoring.outcome import Outcome
 from mindgate.scoring.results import Measure, Results
+from mindgate.tables import Answer
 from mindgate.tables.table import listed
 
 _MOST_ROWS, _MOST_ERRORS = 40, 10
@@ -83,14 +85,16 @@ class Terminal(Console):
 
     def urgent(self, results: Results) -> None:
         urgent = results.lists["urgent"]
-        flagged, alerted = [p for p in urgent if p.flagged], [p for p in urgent if p.alerts]
-        if flagged:
-            self.tell(Message("score.flagged", people=_people(len(flagged))), "bold red")
-            self._each(results, flagged, self._flags)
-        if alerted:
-            self.tell(Message("score.alerted", people=_people(len(alerted))), "bold red")
-            self._each(results, alerted, self._alerts)
-        if unchecked := [person for person in results.people if person.unchecked]:
+        flagged = [person for person in urgent if person.flagged]
+        for key, people, what in (
+            ("flagged", flagged, self._flags),
+            ("alerted", [person for person in urgent if person.alerts], self._alerts),
+            ("asked", [person for person in urgent if person.admissions], self._admissions),
+        ):
+            if people:
+                self.tell(Message(f"score.{key}", people=_people(len(people))), "bold red")
+                self._each(results, people, what)
+        if unchecked := [person for person in results.people if person.is_unchecked]:
             about = {"people": _people(len(unchecked)), "rows": _rows(unchecked)}
             self.tell(Message("score.not_all_checked", **about), "yellow")
         elif not flagged:
@@ -111,8 +115,12 @@ class Terminal(Console):
     def _flags(self, person: Outcome) -> Iterable[Message]:
         if self.file.isatty():
             return map(describe_flag, person.flagged)
-        answers = (flagged.answer for flagged in person.flagged)
-        return (Message("file.place", rows=a.row, columns=a.column.letter) for a in answers)
+        return (_place(flagged.answer) for flagged in person.flagged)
+
+    def _admissions(self, person: Outcome) -> Iterable[Message]:
+        for answer in person.admissions:
+            answered = Message("score.answered", where=_place(answer), label=answer.text[:40])
+            yield answered if self.file.isatty() else _place(answer)
 
     def _alerts(self, person: Outcome) -> Iterable[Message]:
         for instrument, item, answer, row, _, sure in person.alerts:
@@ -187,6 +195,10 @@ class Terminal(Console):
         return Text(
             "".join(c if c.isprintable() else " " for c in said(message, self._language)), style
         )
+
+
+def _place(answer: Answer) -> Message:
+    return Message("file.place", rows=answer.row, columns=answer.column.letter)
 
 
 def _rows(people: Iterable[Outcome]) -> Message | str:

@@ -33,9 +33,10 @@ _IDENTITY = re.compile(
     r"|.{0,8}[\d一二三四五六七八九十][)）]?班|.{2,14}[中小]学|学生.{1,3}"
 )
 _WORD = re.compile(r"[\u4e00-\u9fff]|\b[A-Za-z]{2,}\b")
-_FIGURES = re.compile(r"\d[\d\W]{3,}")
+# What is left of words that were saved in another encoding has no letters, or no spaces.
+_MARKS = re.compile(r"[?#%\\\x80-\U0010ffff].*[?;%\\\x80-\U0010ffff]")
+_FIGURES = re.compile(r"(?<![#+\da-z])\d[\d :/.,+-]{3,}")
 _PERSONAL = re.compile(r"我|不想|\b(I(?='| [a-z])|[Mm]y|myself)\b")
-DENIAL = re.compile(r"没|沒|无|無|[从從][未不]|不[会會]|\b(no|not|never)\b|n't", re.IGNORECASE)
 _SAMPLE = 2_000  # of a column's distinct cells
 
 
@@ -51,7 +52,8 @@ def cells_to_check(table: Table, column: Column, kind: Holds) -> set[str]:
     """The cells that look like somebody's own words."""
     values = table.values(column)
     if kind is Holds.WORDS:
-        return {cell for cell in values if has_letters(cell) and not is_stock(cell)}
+        written = (cell for cell in values if has_letters(cell) or _MARKS.search(cell[:100]))
+        return {cell for cell in written if not is_stock(cell)}
     once = [c for c in _suspects(table, column, kind) if values[c] == 1 or kind is not Holds.TICKS]
     found = {cell for cell in once if _PERSONAL.search(cell)}
     if kind is not Holds.FACTS:  # a few write beside "Other"
@@ -61,19 +63,16 @@ def cells_to_check(table: Table, column: Column, kind: Holds) -> set[str]:
 
 def stray_words(table: Table, column: Column, kind: Holds) -> Iterator[tuple[str, str]]:
     """Cells outside a box for words, and their words. Without figures, 100,000 dates are a few."""
+    may_answer = role_of(column) in MAY_HOLD_ANSWERS
     for cell in _suspects(table, column, kind):
-        if _WORD.search(cell) and not _NAME_OR_CODE.fullmatch(cell):
+        has_words = _WORD.search(cell) or (may_answer and _MARKS.search(cell[:100]))
+        if has_words and not _NAME_OR_CODE.fullmatch(cell):
             yield cell, _FIGURES.sub(" ", cell)
 
 
 def _suspects(table: Table, column: Column, kind: Holds) -> list[str]:
-    values = table.values(column)
-    if not values or kind in (Holds.NOTHING, Holds.WORDS) or role_of(column) is Role.PROMPT:
-        return []
-    # Most tick "I never think of suicide".
-    usual, count = values.most_common(1)[0]
-    denial = kind is not Holds.FACTS and count > 1 and DENIAL.search(usual)
-    return [cell for cell in values if not (denial and cell == usual)]
+    is_read_apart = kind in (Holds.NOTHING, Holds.WORDS) or role_of(column) is Role.PROMPT
+    return [] if is_read_apart else [*table.values(column)]
 
 
 def is_stock(cell: str) -> bool:

@@ -1,7 +1,7 @@
 """Reads a table as interviews: one column an answer, or one row an answer with a person column."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from mindgate.core.errors import UserError
@@ -22,6 +22,9 @@ class Answer:
     text: str
     row: int
     column: Column
+    # Where it is sent with its question. A cell is the same answer with them or without.
+    question: str = field(default="", compare=False)
+    chosen: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +64,7 @@ def interview_columns(
         return named
     keys = table.select(options.person) if options.person else []
     # In question1, answer1, question2, answer2, every other column is the interviewer's.
-    prompts = [first for first, second in pairwise(table.columns) if _is_prompt_of(first, second)]
+    prompts = [first for first, second in pairwise(table.columns) if is_prompt_of(first, second)]
     kinds |= dict.fromkeys(prompts, Holds.NOTHING)
     free = [c for c, holds in kinds.items() if holds in (Holds.WORDS, Holds.NOTHING)]
     free = [column for column in free if column not in (*keys, *prompts)]
@@ -102,7 +105,7 @@ def interviews_in(
     return Interviews(people, [Message(layout, columns=listed(columns, 50), keys=listed(keys))])
 
 
-def _is_prompt_of(column: Column, answer: Column) -> bool:
+def is_prompt_of(column: Column, answer: Column) -> bool:
     first, second = (re.findall(r"[\d一二三四五六七八九十]", c.heading) for c in (column, answer))
     is_answer = role_of(answer) is Role.ANSWER and not is_question(answer)
     return role_of(column) is None and is_question(column) and is_answer and first == second != []

@@ -27,7 +27,7 @@ _MOST_SITTINGS, _MOST_SUBMISSIONS = 30, 4
 
 
 @dataclass(frozen=True, slots=True)
-class Sitting:
+class TimePoint:
     label: str  # empty unless a column tells the time points apart
     submissions: list[Submission]
 
@@ -38,7 +38,7 @@ class Person:
     id: str
     name: str
     group: str
-    sittings: list[Sitting]  # the latest last
+    sittings: list[TimePoint]  # the latest last
 
 
 class Roster:
@@ -145,14 +145,16 @@ class Roster:
             if n > usual + 1 and is_missing_code(c) and len(c) > 1
         }
 
-    def _sittings(self, own: list[Submission], order: dict[str, int], apart: bool) -> list[Sitting]:
+    def _sittings(
+        self, own: list[Submission], order: dict[str, int], apart: bool
+    ) -> list[TimePoint]:
         if not self.sitting:
-            return [Sitting("", [each]) for each in own] if apart else [Sitting("", own)]
+            return [TimePoint("", [each]) for each in own] if apart else [TimePoint("", own)]
         by_label: defaultdict[str, list[Submission]] = defaultdict(list)
         for submission in own:
             by_label[self.sitting.shown(submission[0]).strip()].append(submission)
         return [
-            Sitting(label, by_label[label]) for label in sorted(by_label, key=order.__getitem__)
+            TimePoint(label, by_label[label]) for label in sorted(by_label, key=order.__getitem__)
         ]
 
 

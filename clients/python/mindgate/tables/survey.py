@@ -1,31 +1,35 @@
 """Reads all that a table holds: its questionnaires, its people, and everything that they wrote."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from mindgate.core.errors import UserError
-from mindgate.core.matching.spelling import fold, is_blank
+from mindgate.core.matching.spelling import fold
 from mindgate.core.messages import Message
-from mindgate.tables.cells import has_letters, has_sentences, has_speech, is_chinese, is_tick
+from mindgate.tables.cells import has_sentences, has_speech, is_chinese
 from mindgate.tables.column_kinds import (
     Holds,
-    cells_to_check,
     column_kinds,
-    is_stock,
-    stray_words,
 )
 from mindgate.tables.demographics import Demographics
+from mindgate.tables.doubts import Doubts
 from mindgate.tables.headings import Role, having
 from mindgate.tables.interviews import Answer, Interview, interview_columns, interviews_in
 from mindgate.tables.long_format import widened
-from mindgate.tables.loose_ends import LooseEnds
 from mindgate.tables.options import DEFAULTS, TableOptions
 from mindgate.tables.people import Roster, Submission, check_side_by_side
 from mindgate.tables.questionnaires import Filled, Kind, Questionnaires
 from mindgate.tables.table import Column, Table, listed
 from mindgate.tables.unmatched import check_not_transposed
+from mindgate.tables.words import Words
+
+
+class Said(NamedTuple):
+    interview: list[Answer]
+    comments: list[Answer]
+    questions: list[Answer]
+    error: Message | None  # why the rows are unfit for a result
 
 
 class Survey:
@@ -53,14 +57,11 @@ class Survey:
         why = None if self.questionnaires or self.interview or kind else forms.doubt
         if why:
             raise UserError(Message("file.or_only_text", why=why))
-        self._to_check = self._cells_to_check(rest)
-        # Words among facts and ticks count as a comment only if the server flags them.
-        self.strays: defaultdict[str, list[tuple[Column, str]]] = defaultdict(list)
-        for column in self.table.without(self.interview):
-            for cell, words in stray_words(self.table, column, rest.get(column, Holds.TICKS)):
-                self.strays[words].append((column, cell))
-        self.loose_ends = LooseEnds(self.table, forms, self.interview)
-        self._describe_words()
+        self.instruments = [*dict.fromkeys(each.instrument for each in forms.all)]
+        self.doubts = Doubts(self.table, forms)
+        self.words = Words(self.table, rest, forms, self.interview, self.doubts)
+        if self.comment_boxes:
+            self.notices.append(Message("file.comments", columns=listed(self.comment_boxes, 50)))
 
         self._interviews: dict[int, Interview] = {}  # by first row
         self.roster = self._gather(options)
@@ -76,25 +77,15 @@ class Survey:
         row = submission[0]
         return [each.read(row) for each in self.questionnaires if not each.is_in_doubt(row)]
 
-    def count_as_comment(self, stray: str, *, surely: bool) -> None:
-        """A model's flag counts only where one person wrote it: many may tick a grim option."""
-        for column, cell in self.strays[stray]:
-            if surely or (self.table.values(column)[cell] == 1 and not is_tick(cell)):
-                self._to_check.setdefault(column, set()).add(cell)
-
-    def words(self, submission: Submission) -> tuple[list[Answer], list[Answer], Message | None]:
-        """The interview, the comments, and why the rows are unfit for a result, if they are."""
+    def said(self, submission: Submission) -> Said:
         interview = self._interviews.get(submission[0].number)
         error = interview.error if interview and not self.questionnaires else submission[0].error
-        if error:
-            return [], list(self._anywhere(submission)), error
-        comments = [
-            Answer(row.cells[column.position], row.number, column)
-            for row in submission
-            for column, cells in self._to_check.items()
-            if row.cells[column.position] in cells
-        ]
-        return interview.answers if interview else [], comments, None
+        questions = self.words.questions(submission)
+        written = self.words.anywhere(submission) if error else self.words.comments(submission)
+        comments = [answer for answer in written if answer not in questions]
+        return Said(
+            interview.answers if interview and not error else [], comments, questions, error
+        )
 
     def seconds(self, submission: Submission) -> float | None:
         """How long the whole survey took, which is the most that any form in it did."""
@@ -110,24 +101,6 @@ class Survey:
             return float(cell) or None if re.fullmatch(r"\d{1,7}(\.\d+)?", cell) else None
         return None
 
-    def _anywhere(self, submission: Submission) -> Iterator[Answer]:
-        """Words may have moved to any cell."""
-        headed = {column.position: column for column in self.table.columns}
-        prompts = having(self.table.columns, Role.PROMPT)
-        for row in submission:
-            for position, cell in enumerate(row.cells):
-                column = headed.get(position) or Column(position, "")
-                flagged = cell in self._to_check.get(column, ())
-                if flagged or (_is_writing(cell) and (row.error or column not in prompts)):
-                    yield Answer(cell, row.number, column)
-
-    def _cells_to_check(self, kinds: dict[Column, Holds]) -> dict[Column, set[str]]:
-        found = {column: cells_to_check(self.table, column, kinds[column]) for column in self.kept}
-        for each in self.questionnaires:  # somebody may have typed over a tick box
-            typed = {c for c, value in each.key.values.items() if value is None}
-            found |= {column: set(filter(_is_writing, typed)) for column in each.items.values()}
-        return {column: cells for column, cells in found.items() if cells}
-
     def _gather(self, options: TableOptions) -> Roster:
         submissions = [[row] for row in self.table.rows]
         if self.interview:
@@ -140,12 +113,6 @@ class Survey:
             if len(submissions) < len(self.table.rows):  # which has settled who is who
                 options = replace(options, row_per_person=True)
         return Roster(self.table, options, submissions)
-
-    def _describe_words(self) -> None:
-        if self.comment_boxes:
-            self.notices.append(Message("file.comments", columns=listed(self.comment_boxes, 50)))
-        if asked := self.loose_ends.asked:
-            self.unscored.append(Message("file.asks_about_risk", columns=listed(asked)))
 
 
 def _with_questionnaires(
@@ -166,7 +133,3 @@ def _with_questionnaires(
     if kind is not Kind.TEXT:
         check_not_transposed(table, kinds)
     return table, kinds, Questionnaires(table, kinds, options, kind)
-
-
-def _is_writing(cell: str) -> bool:
-    return has_letters(cell) and not (is_blank(cell) or is_stock(cell) or is_tick(cell))

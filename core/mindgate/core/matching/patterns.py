@@ -28,9 +28,8 @@ def patterns(instrument: Instrument) -> Patterns:
     phrases, cues = {}, {}
     for number, item in instrument.items.items():
         own = [re.split("[(（]", text)[0] for text in item.text.values()]
-        openings = (squeeze(text).encode()[:_OPENING].decode(errors="ignore") for text in own)
         # So that 我讨厌自己 is not found in 我讨厌自己的生活.
-        ends = [_until_another(opening, instrument) for opening in openings]
+        ends = [_until_another(_opening(text), instrument) for text in own]
         exact = [*ends, *_for_item(instrument, number, "phrases")]
         phrases[number] = _either(exact)
         cues[number] = _either([*exact, *_for_item(instrument, number, "cues")])
@@ -50,12 +49,23 @@ def cued_items(wording: str, instrument: Instrument) -> frozenset[int]:
     return frozenset(item for item, cue in patterns(instrument).cues.items() if cue.search(letters))
 
 
+def is_closing_question(wording: str, instrument: Instrument) -> bool:
+    """Whether it is one that follows the items on the form, and counts toward nothing."""
+    texts = (text for item in instrument.unscored for text in item.text.values())
+    return any(_opening(text) in squeeze(wording) for text in texts)
+
+
 @cache
 def twins(instrument: Instrument, other: Instrument) -> dict[int, int]:
     """Where items stand in another instrument that has the very same words."""
     there = {item.text["en"]: number for number, item in other.items.items()}
     texts = ((number, item.text["en"]) for number, item in instrument.items.items())
     return {number: there[text] for number, text in texts if text in there}
+
+
+@cache
+def _opening(text: str) -> str:
+    return squeeze(text).encode()[:_OPENING].decode(errors="ignore")
 
 
 def _for_item(instrument: Instrument, number: int, kind: str) -> list[str]:

@@ -19,13 +19,19 @@ class Language(StrEnum):
 class Message:
     """Words whose language is chosen later. A value may be a Message, or a wording by language."""
 
-    __slots__ = ("key", "values")
+    __slots__ = ("_texts", "key", "values")
 
     def __init__(self, key: str, /, **values: object) -> None:
         self.key = key
         self.values = values
+        self._texts: dict[Language, str] = {}  # Many people share the reason for one score.
 
     def text(self, language: Language = Language.ENGLISH) -> str:
+        if language not in self._texts:
+            self._texts[language] = self._worded(language)
+        return self._texts[language]
+
+    def _worded(self, language: Language) -> str:
         name, _, path = self.key.partition(".")
         entry = section(name)
         for part in path.split("."):

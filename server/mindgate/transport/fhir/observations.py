@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mindgate.core.instruments import GAD7, INSTRUMENTS, PHQ9, Code, Instrument, Scale
 from mindgate.core.messages import Language, Message
-from mindgate.transport.fhir.reading import Reading
-from mindgate.transport.fhir.source import Source
+from mindgate.transport.fhir.context import Context
+from mindgate.transport.fhir.request import Extraction
 from mindgate.transport.fhir.terms import (
     COMMENTS,
     HL7,
     INTERVIEW,
+    QUESTIONS,
     Issue,
     Json,
     concept,
@@ -24,25 +25,29 @@ from mindgate.v1 import screening_pb2 as pb
 
 # Changing this, or what goes into an identifier, would have filed responses filed again.
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:mindgate:observation")
+_URGENCY = "urn:mindgate:urgency"
 _URI = "urn:ietf:rfc:3986"
 _SURVEY = Code(f"{HL7}/observation-category", "survey")
 _BY_MODEL = Code(f"{HL7}/v3-ObservationValue", "AIAST")
 _ABSENT = Code(f"{HL7}/data-absent-reason", "unknown")
 # What a record's own display knows to highlight: critically abnormal, and abnormal.
 _ALARMS = {pb.PRIORITY_URGENT: "AA", pb.PRIORITY_FOLLOW_UP: "A"}
-_MOST_LISTED = 50
 
 
 class Filing:
     def __init__(
-        self, source: Source, reading: Reading, result: pb.ScreenResponse, language: Language
+        self,
+        context: Context,
+        extraction: Extraction,
+        result: pb.ScreenResponse,
+        language: Language,
     ) -> None:
-        self._source, self._reading, self._result = source, reading, result
+        self._context, self._extraction, self._result = context, extraction, result
         self._language = language
-        self._issues = list(source.issues)
-        asked = reading.request
-        answers = [(form.instrument, sorted(form.answers.items())) for form in asked.forms]
-        sitting = [source.identity(), answers, [*asked.interview], [*asked.comments]]
+        self._issues = context.issues + extraction.issues
+        asked = extraction.request
+        answers = sorted((form.instrument, sorted(form.answers.items())) for form in asked.forms)
+        sitting = [context.identity(), answers, [*asked.interview], extraction.prose]
         self._sitting = uuid.uuid5(_NAMESPACE, json.dumps(sitting, sort_keys=True))
 
     def parameters(self) -> Json:
@@ -64,7 +69,7 @@ class Filing:
     ) -> Json:
         code, name = f"{instrument.id}-{scale.name}", _name(instrument, scale)
         notes = [notice.message for notice in form.notices]
-        notes += self._warn(_misstated(self._reading, scale, scored))
+        notes += self._warn(_misstated(self._extraction, scale, scored))
         band = None
         if scored.band:
             title = instrument.bands[scored.band][self._language]
@@ -141,21 +146,17 @@ class Filing:
         )
 
     def _priority(self) -> Json:
-        result, unread = self._result, self._reading.unread
-        # The service never saw what was not read, which could be a yes to a question about suicide.
-        priority = max(result.priority, pb.PRIORITY_INCOMPLETE) if unread else result.priority
-        reasons = [concept(reason_code(reason), text=reason.message) for reason in result.reasons]
+        result = self._result
+        word = pb.Priority.Name(result.priority).removeprefix("PRIORITY_").lower()
+        flags = result.interview.risk_flags, result.comment_flags, result.question_flags
+        self._issues += flagged(self._extraction, flags, result.reasons)
         causes = sorted(f"{r.code}:{r.part}:{r.scale}" for r in result.reasons)
-        word = pb.Priority.Name(priority).removeprefix("PRIORITY_").lower()
-        flags = result.interview.risk_flags, result.comment_flags
-        self._issues += flagged(self._reading, *flags)
-        notes = [self._say("no_diagnosis")]
-        if unread:
-            passed = warning("incomplete", "unread", *unread[:_MOST_LISTED], count=len(unread))
-            notes += self._warn([passed])
-            reasons.append(concept(local("reason", "unread"), text=notes[-1]))
-            causes.append("unread")
+        notes = [
+            self._say("no_diagnosis"),
+            *(each.note for each in self._extraction.request.unread),
+        ]
         about = concept(local("observation", "reason"), text=self._say("reason"))
+        reasons = [concept(reason_code(reason), text=reason.message) for reason in result.reasons]
         alarm = _ALARMS.get(result.priority)
         return self._entry(
             [local("observation", "priority")],
@@ -170,6 +171,7 @@ class Filing:
                 local("priority", word), text=self._say(f"priority.{word}")
             ),
             interpretation=alarm and [concept(Code(f"{HL7}/v3-ObservationInterpretation", alarm))],
+            extension=[{"url": _URGENCY, "valueDecimal": round(result.urgency, 6)}],
             component=[{"code": about, "valueCodeableConcept": reason} for reason in reasons],
         )
 
@@ -186,11 +188,11 @@ class Filing:
         identifier = uuid.uuid5(self._sitting, f"{codes[-1].code} {edition}").urn
         observation = present(
             resourceType="Observation",
-            meta=present(security=self._source.security + [_BY_MODEL._asdict()] * by_model),
+            meta=present(security=self._context.security + [_BY_MODEL._asdict()] * by_model),
             identifier=[{"system": _URI, "value": identifier}],
             category=[concept(_SURVEY)],
             code=concept(*codes, text=name.text(self._language)),
-            **self._source.elements,
+            **self._context.elements,
             **elements,
             note=[{"text": note} for note in notes],
         )
@@ -208,19 +210,25 @@ class Filing:
 
 
 def flagged(
-    reading: Reading, interview: Iterable[pb.RiskFlag], comments: Iterable[pb.RiskFlag]
+    extraction: Extraction, flags: Sequence[Iterable[pb.RiskFlag]], reasons: Iterable[pb.Reason]
 ) -> list[Issue]:
-    """Points to each answer that has a risk flag."""
+    """Points to each answer that has a risk flag, or that a question on risk got."""
     found = {
-        (reading.paths[part][flag.answer_index], pb.RiskKind.Name(flag.kind)): None
-        for part, flags in ((INTERVIEW, interview), (COMMENTS, comments))
-        for flag in flags
+        (extraction.paths[part][flag.answer_index], pb.RiskKind.Name(flag.kind)): None
+        for part, own in zip((INTERVIEW, COMMENTS, QUESTIONS), flags, strict=True)
+        for flag in own
     }
     issues = []
     for path, name in found:
         kind = name.removeprefix("RISK_KIND_").lower()
         issue = warning("business-rule", "flagged", path, what=Message(f"reason.{kind}"))
         issues.append(issue._replace(codes=(local("risk", kind),)))
+    for reason in reasons:
+        if reason.code == pb.REASON_CODE_RISK_QUESTION:
+            path = extraction.paths[QUESTIONS][reason.answer_indices[0]]
+            issues.append(
+                warning("business-rule", "asked", path)._replace(codes=(reason_code(reason),))
+            )
     return issues
 
 
@@ -228,8 +236,8 @@ def reason_code(reason: pb.Reason) -> Code:
     return local("reason", pb.ReasonCode.Name(reason.code).removeprefix("REASON_CODE_").lower())
 
 
-def _misstated(reading: Reading, scale: Scale, scored: pb.ScaleScore) -> Iterator[Issue]:
-    for instrument, stated_scale, stated, path in reading.stated:
+def _misstated(extraction: Extraction, scale: Scale, scored: pb.ScaleScore) -> Iterator[Issue]:
+    for instrument, stated_scale, stated, path in extraction.forms.stated:
         if stated_scale is not scale or (scored.HasField("score") and stated == scored.score):
             continue
         key = "total_undoubled" if stated * scale.multiplier == scored.score else "total"

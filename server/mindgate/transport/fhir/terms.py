@@ -11,8 +11,8 @@ LOINC = "http://loinc.org"
 HL7 = "http://terminology.hl7.org/CodeSystem"
 ORDINAL_VALUE = "http://hl7.org/fhir/StructureDefinition/ordinalValue"
 ROOT = "QuestionnaireResponse"
-# The linkIds that have a meaning here.
-INTERVIEW, COMMENTS = "interview", "comments"
+# The parts of a request that hold text. The first two are also linkIds with that meaning.
+INTERVIEW, COMMENTS, QUESTIONS = "interview", "comments", "questions"
 
 
 class Issue(NamedTuple):
@@ -20,12 +20,12 @@ class Issue(NamedTuple):
 
     severity: str
     code: str  # of FHIR's issue types
-    words: Message | str
+    words: Message
     where: tuple[str, ...] = ()  # in FHIRPath
     codes: tuple[Code, ...] = ()
 
     def text(self, language: Language) -> str:
-        return self.words if isinstance(self.words, str) else self.words.text(language)
+        return self.words.text(language)
 
 
 def error(code: str, key: str, /, *where: str, **values: object) -> Issue:

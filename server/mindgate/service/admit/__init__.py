@@ -1,0 +1,1 @@
+"""Decides whether a call is taken now, waits or is refused for overload."""

@@ -1,0 +1,1 @@
+"""Asks the phrases and the models, and hands what they find to triage."""

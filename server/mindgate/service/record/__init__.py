@@ -1,0 +1,1 @@
+"""Audit records, logs, metrics and traces. None holds what a person said."""

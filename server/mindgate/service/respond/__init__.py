@@ -1,0 +1,1 @@
+"""Turns results and faults into the contract's messages."""

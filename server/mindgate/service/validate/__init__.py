@@ -1,0 +1,1 @@
+"""Turns requests into plain values, and lists their faults. No message quotes a person."""

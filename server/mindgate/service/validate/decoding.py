@@ -1,0 +1,91 @@
+"""Decodes protobuf so that a bad row or a bad string costs nothing beside it."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+from google.protobuf import descriptor_pb2, message_factory
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message import DecodeError
+from google.protobuf.message import Message as Proto
+
+from mindgate.core.errors import Fault, Refusal
+from mindgate.core.limits import MAX_SCANNED_ANSWERS, MAX_SCANNED_ROWS
+from mindgate.core.messages import Message
+from mindgate.service.admit.turns import LARGE
+from mindgate.service.call import Call
+from mindgate.v1 import screening_pb2 as pb
+
+Row = TypeVar("Row")
+P = TypeVar("P", bound=Proto)
+
+UNDECODABLE = Fault(Message("refusal.undecodable"), "request")
+
+
+class Received(NamedTuple):
+    """What a transport could read of a request, in protobuf's encoding, and what it could not."""
+
+    encoded: bytes
+    fault: Fault | None = None
+    row_faults: Mapping[int, Fault] = {}  # of a batch
+
+
+async def read_batch(
+    request: Received, read: Callable[[bytes, list[Fault]], Row], most: int, call: Call
+) -> tuple[list[Row], Fault | None]:
+    """The rows, and the fault of the batch as a whole."""
+    try:  # Every kind of batch has its rows in the same field.
+        encoded = _undecoded(pb.BatchScreenRequest.DESCRIPTOR).FromString(request.encoded).requests
+    except DecodeError:
+        raise Refusal(UNDECODABLE) from None
+    call.rows = len(encoded)
+    between_pauses = 1 + call.rows * LARGE // (len(request.encoded) or 1)
+    rows, faults = [], request.row_faults
+    for index, row in enumerate(encoded[:MAX_SCANNED_ROWS]):
+        if call.pause and index % between_pauses == 0:
+            await call.pause()
+        rows.append(read(row, [faults[index]] if index in faults else []))
+    if request.fault or 1 <= call.rows <= most:
+        return rows, request.fault
+    return rows, Fault(Message("refusal.count", most=most, count=call.rows), "requests")
+
+
+def decode(kind: type[P], encoded: bytes, faults: list[Fault]) -> P:
+    """Text that is not UTF-8, as when a sender cut a character in two, is a fault but is kept."""
+    try:
+        return kind.FromString(encoded)
+    except DecodeError:
+        faults.append(UNDECODABLE)
+    try:
+        return kind.FromString(_mended(kind.DESCRIPTOR, encoded))
+    except DecodeError:
+        return kind()
+
+
+def _mended(kind: Any, encoded: bytes) -> bytes:
+    raw = _undecoded(kind).FromString(encoded)
+    for field, entries in raw.ListFields():
+        inner = kind.fields_by_name[field.name].message_type
+        entries[:] = [
+            _mended(inner, entry) if inner else entry.decode(errors="replace").encode()
+            for entry in entries[:MAX_SCANNED_ANSWERS]
+        ]
+    mended: bytes = raw.SerializeToString()
+    return mended
+
+
+@cache
+def _undecoded(kind: Descriptor) -> Any:
+    """A message class that leaves this one's strings and messages as bytes, and keeps the rest."""
+    file = descriptor_pb2.FileDescriptorProto(name="undecoded.proto")
+    fields = file.message_type.add(name="Undecoded").field
+    for field in kind.fields:
+        if field.type in (field.TYPE_STRING, field.TYPE_MESSAGE) and not is_map(field):
+            fields.add(
+                name=field.name, number=field.number, type="TYPE_BYTES", label="LABEL_REPEATED"
+            )
+    return message_factory.GetMessages([file])["Undecoded"]
+
+
+def is_map(field: FieldDescriptor) -> bool:
+    return bool(field.message_type and field.message_type.GetOptions().map_entry)

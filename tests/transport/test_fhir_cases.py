@@ -1,0 +1,116 @@
+"""Responses as other systems write them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.transport import responses as r
+from tests.transport.test_fhir import code, filed, reasons
+
+NINE = r.by_code([0] * 8 + [2])
+ON_SUICIDE = "Have you thought of killing yourself?"
+DECLINED = {
+    "system": "http://terminology.hl7.org/CodeSystem/data-absent-reason",
+    "code": "asked-declined",
+}
+
+
+def case(name):
+    return json.loads((Path(__file__).with_name("cases") / f"{name}.json").read_bytes())
+
+
+def is_urgent(reply):
+    return any(
+        code(each["details"]) == "urgent"
+        for each in reply.json["issue"]
+        if "coding" in each["details"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "total", "reason"),
+    [
+        ("questionnaire-parameter-ignored", 10, "alert_item"),
+        ("server-assigned-id-all-nine-wordings", 10, "alert_item"),
+        ("traditional-chinese", 10, "alert_item"),
+        ("yes-as-string", 2, "risk_question"),
+        ("plan-yes-chinese", 2, "risk_question"),
+        ("coded-yes", 2, "risk_question"),
+        ("phqa", 2, "risk_question"),
+    ],
+)
+def test_scored_and_urgent(server, name, total, reason):
+    observations, _ = filed(server, case(name))
+    assert observations["phq9-total"]["valueQuantity"]["value"] == total
+    priority = observations["priority"]
+    assert (code(priority["valueCodeableConcept"]), reasons(priority)[0]) == ("urgent", reason)
+
+
+def test_the_questionnaire_parameter_says_which_item_is_which_and_how_answers_count(server):
+    assert (
+        reasons(filed(server, case("questionnaire-parameter-reordered"))[0]["priority"])[0]
+        == "alert_item"
+    )
+    reply = r.extract(server, case("questionnaire-parameter-counts-from-1"))
+    assert reply.status == 422 and "other options" in reply.json["issue"][0]["diagnostics"]
+
+
+def test_a_labels_first_clause_is_known_and_a_t_score_is_no_total(server):
+    assert (
+        "valueQuantity"
+        in filed(server, case("dass21-first-clause-labels"))[0]["dass21-stress-doubled"]
+    )
+    assert filed(server, case("tscore-taken-for-total"))[1] == []
+
+
+def nested(depth):
+    return [r.group("g", nested(depth - 1))] if depth else NINE
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        (case("lettered-linkids-item9-positive"), 422),
+        (case("stu3-questionnaire-reference"), 400),
+        (r.response([*[r.item("x", r.integer(1))] * 1000, *NINE]), 400),
+        (r.response(nested(40)), 400),
+        (r.response([7, r.item("x", {"valueInteger": []}), *NINE]), 400),
+        (r.response([{"linkId": "x", "answer": r.said(r.RISKY + "\ud83d")}]), 400),
+        (
+            r.response([r.item("x", {"valueBoolean": True}, text=ON_SUICIDE)], "Questionnaire/asq"),
+            422,
+        ),
+    ],
+)
+def test_a_refusal_says_what_is_urgent(server, body, status):
+    reply = r.extract(server, body)
+    assert (reply.status, is_urgent(reply)) == (status, True)
+
+
+def test_unknown_items_whose_ninth_is_the_lowest_are_refused_but_not_urgent(server):
+    items = [
+        r.item(letter, r.coded(value)) for letter, value in zip("abcdefghi", r.PHQ, strict=True)
+    ]
+    reply = r.extract(server, r.response(items))
+    assert (reply.status, is_urgent(reply)) == (422, False)
+
+
+@pytest.mark.parametrize(
+    ("answer", "priority"),
+    [
+        ({"valueBoolean": False}, "routine"),
+        ({"valueCoding": {"code": "LA32-8"}}, "routine"),
+        (r.coded(0), "routine"),
+        (r.said("没有"), "routine"),
+        ({"valueCoding": {"code": "LA33-6"}}, "urgent"),
+        (r.coded(1), "urgent"),
+        ({"valueCoding": {"code": "2"}}, "incomplete"),
+        ({"valueCoding": DECLINED}, "incomplete"),
+        ({"valueAttachment": {"url": "Binary/1"}}, "incomplete"),
+    ],
+)
+def test_other_questions_go_to_the_server_as_they_were_answered(server, answer, priority):
+    extras = [r.item(link, answer, text=ON_SUICIDE) for link in "xyz"]
+    observations, _ = filed(server, r.response([*r.by_code([None] + [0] * 8), *extras]))
+    assert code(observations["priority"]["valueCodeableConcept"]) == priority
