@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import timeit
 import urllib.error
 import urllib.request
 from contextlib import contextmanager, suppress
@@ -88,11 +87,6 @@ def findings(status):
     """An error's UrgentFindings, if it has any."""
     urgent = pb.UrgentFindings()
     return urgent if any(detail.Unpack(urgent) for detail in status.details) else None
-
-
-def cpu_seconds(work):
-    """Without other threads or the garbage collector, which is slow once frameworks are loaded."""
-    return timeit.timeit(work, timer=time.thread_time, number=1)
 
 
 def steps(work):

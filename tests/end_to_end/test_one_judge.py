@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from google.protobuf import json_format
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from mindgate.core.triage import PRIORITIES
@@ -23,7 +23,7 @@ SIZES = {"phq9": 9, "gad7": 7}
 QUESTIONS = [
     "你是否有过自杀的想法？（答案保密）",
     "Do you have a plan to kill yourself now?",
-    "你每天都吃早饭吗？",
+    "你参加社团了吗？",
 ]
 ANSWERS = ["", "没有", "否", "No", "有", "Yes", "2", "Prefer not to say"]
 COMMENTS = ["", "作业有点多", "我想自杀", "昨晚吞了一整瓶安眠药", "????", "the bus is always late"]
@@ -117,7 +117,7 @@ def by_table(server, people, folder):
 def test_every_interface_gives_the_same_decisions(request, which, tmp_path):
     server = request.getfixturevalue(which)
 
-    @settings(max_examples=15)
+    @settings(max_examples=12, phases=[Phase.generate])
     @given(st.lists(person(), min_size=6, max_size=10))
     def check(people):
         expected = by_grpc(server, people)

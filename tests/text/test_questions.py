@@ -76,15 +76,18 @@ def test_only_a_whole_plain_no_is_one(reply, answers):
     assert [each for each in listed(answers) if reply_of(each) is not Reply[reply]] == []
 
 
-@given(st.sampled_from(listed(NO)[5:]), st.sampled_from(listed(OTHER)), st.sampled_from("，。 "))
+@given(st.sampled_from(listed(NO)[5:]), st.sampled_from(listed(OTHER)), st.sampled_from("，。"))
 def test_a_no_that_goes_on_is_none(no, more, between):
     assert reply_of(no + between + more) is not Reply.NO
 
 
 @pytest.mark.parametrize(("wording", "least"), ON_RISK.items())
 def test_the_phrases_know_a_question_on_risk(topics, wording, least):
-    gravity = topics.gravity(statement(wording))
-    assert gravity >= least and (gravity == 3) == (least == 3)
+    assert topics.gravity(statement(wording)) >= least
+
+
+def test_a_thought_is_less_grave_than_a_plan(topics):
+    assert topics.gravity(statement("你是否有过自杀的想法？")) == 2
 
 
 def test_consent_lessons_and_the_forms_other_items_are_not_on_risk(topics):

@@ -114,7 +114,7 @@ class Placement:
         if not known.keys() <= series.keys():
             return
         shifts = {series[question] - item: question for question, item in known.items()}
-        if len(shifts) > 1:
+        if len(shifts) > 1 and not instrument.items.keys() <= {*known.values()}:
             self.faults.append(error("value", "contradiction", shifts[max(shifts, key=abs)].path))
         if shifts.keys() - {0}:
             return
