@@ -16,7 +16,7 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)  # from the gravest
 
 # The three levels of an urgent sign's strength, each from its floor: a bare mention, a denial or a
 # doubtful flag; a wish or a thought; a plan, an act, a threat or ongoing violence.
-_LEVELS = (0.0, 0.5, 0.75, 1.25)  # The last is a ceiling, with room above a strength of 1.
+_LEVELS = (0.0, 0.5, 0.75, 1.25)  # Each level ends at the next. Other signs can lift a 1 toward 1.25.
 _DOUBTFUL, _THOUGHT, _PLAN = 0.45, 0.6, 0.85
 _MOST_LISTED, _MOST_QUOTED = 10, 80
 
@@ -26,7 +26,7 @@ class Form(NamedTuple):
     row: bytes
     tallies: Sequence[Tally]
     ranks: Sequence[int | None]  # by scale: that of the band which was scored or estimated
-    previous: Sequence[int | None]  # by scale: the earlier sitting's score
+    previous: Sequence[float | None]  # by scale: the earlier sitting's score
 
 
 class Flag(NamedTuple):
@@ -62,7 +62,7 @@ class RiskQuestion(NamedTuple):
     answer: int
     wording: str
     gravity: int  # of its phrases: 3 for a plan or an act, and 0 if only the model saw a risk
-    is_clear: bool = True  # or the answer is a bare code or a refusal
+    is_clear: bool = True  # False for a bare code or a refusal
     is_most_days: bool = False
 
 
@@ -151,14 +151,14 @@ def _among_the_urgent(strengths: list[float], severity: float) -> float:
     return (strongest + (ceiling - strongest) * agreement) / _LEVELS[-1]
 
 
-@cache
+@lru_cache(maxsize=1 << 15)
 def _severity(tally: Tally, rank: int | None) -> float:
     scale, line = tally.scale, tally.scale.follow_up_from
     score = tally.score
     if score is None:
-        score = max(tally.min_score, (0, *scale.cutoffs)[rank or 0])
+        score = max(tally.min_score, (scale.min_score, *scale.cutoffs)[rank or 0])
     if score < line:
-        return score / line / 2
+        return max(score - scale.min_score, 0) / (line - scale.min_score) / 2
     return (1 + (score - line) / (scale.max_score + 1 - line)) / 2
 
 
@@ -176,25 +176,26 @@ def _of_forms(person: Evidence) -> list[Reason]:
 
 
 @cache
-def _of_alert_item(instrument: Instrument, item: int, answer: int, is_sure: bool) -> list[Reason]:
-    about = {"instrument": instrument.name, "item": item, "text": instrument.items[item].text}
-    if answer == BLANK:
+def _of_alert_item(instrument: Instrument, item: int, byte: int, is_sure: bool) -> list[Reason]:
+    asked = instrument.items[item]
+    about = {"instrument": instrument.name, "item": item, "text": asked.about}
+    if byte == BLANK:
         words = Message("reason.alert_item_unanswered", **about)
         unanswered = Reason("incomplete", "alert_item_unanswered", words, instrument.id, item=item)
-        return [unanswered] if is_sure else []
-    if answer < instrument.alert_items[item]:
+        return [unanswered] if is_sure and not asked.optional else []
+    if (answer := instrument.answers[byte]) not in asked.alerts:
         return []
     key = "reason.alert_item" if is_sure else "reason.possible_alert"
-    words = Message(key, answer=instrument.labels[answer].text, **about)
-    share = answer / instrument.answers[-1]
-    # A thought on most days ranks with a plan.
-    strength = _PLAN + 0.3 * (share - 2 / 3) if share > 0.5 else _THOUGHT
+    words = Message(key, answer=asked.label(answer), **about)
+    strength = _THOUGHT
+    if answer in asked.grave:  # It ranks with a plan, and each graver answer a tenth higher.
+        strength = min(_PLAN + asked.grave.index(answer) / 10, 1)
     return [Reason("urgent", "alert_item", words, instrument.id, item=item, strength=strength)]
 
 
 @lru_cache(maxsize=1 << 14)
 def _of_scale(
-    instrument: Instrument, tally: Tally, rank: int | None, previous: int | None
+    instrument: Instrument, tally: Tally, rank: int | None, previous: float | None
 ) -> list[Reason]:
     scale, reasons = tally.scale, []
 

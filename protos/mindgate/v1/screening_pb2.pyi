@@ -33,7 +33,7 @@ class _PriorityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Priority.Val
     PRIORITY_INCOMPLETE: _Priority.ValueType  # 2
     """Something that was sent could not be scored or checked."""
     PRIORITY_FOLLOW_UP: _Priority.ValueType  # 3
-    """A band of moderate or worse, a positive text screen, or a reliable worsening."""
+    """A band that calls for it, a positive text screen, or a reliable worsening."""
     PRIORITY_URGENT: _Priority.ValueType  # 4
     """A risk flag, an alert item or a question on risk, for a person to read today."""
 
@@ -47,7 +47,7 @@ PRIORITY_ROUTINE: Priority.ValueType  # 1
 PRIORITY_INCOMPLETE: Priority.ValueType  # 2
 """Something that was sent could not be scored or checked."""
 PRIORITY_FOLLOW_UP: Priority.ValueType  # 3
-"""A band of moderate or worse, a positive text screen, or a reliable worsening."""
+"""A band that calls for it, a positive text screen, or a reliable worsening."""
 PRIORITY_URGENT: Priority.ValueType  # 4
 """A risk flag, an alert item or a question on risk, for a person to read today."""
 Global___Priority: _TypeAlias = Priority  # noqa: Y015
@@ -63,10 +63,10 @@ class _ReasonCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ReasonCode
     REASON_CODE_RISK_FLAG: _ReasonCode.ValueType  # 1
     """Urgent: the text has a risk flag. Each kind of flag gives one reason."""
     REASON_CODE_ALERT_ITEM: _ReasonCode.ValueType  # 2
-    """Urgent: an alert item, such as PHQ-9's item 9, is above 0, or a doubtful one may be."""
+    """Urgent: an alert item, such as PHQ-9's item 9, has an urgent answer, or a doubtful one may."""
     REASON_CODE_MODERATE_OR_WORSE: _ReasonCode.ValueType  # 3
-    """Follow up: a scale is moderate or worse. Without a score, the answers given already reach that
-    or the CNN estimates it.
+    """Follow up: a scale is in a band that calls for it, such as moderate. Without a score, the
+    answers given already reach that or the CNN estimates it.
     """
     REASON_CODE_POSITIVE_SCREEN: _ReasonCode.ValueType  # 4
     """Follow up: an estimate from the interview screens positive."""
@@ -103,10 +103,10 @@ REASON_CODE_UNSPECIFIED: ReasonCode.ValueType  # 0
 REASON_CODE_RISK_FLAG: ReasonCode.ValueType  # 1
 """Urgent: the text has a risk flag. Each kind of flag gives one reason."""
 REASON_CODE_ALERT_ITEM: ReasonCode.ValueType  # 2
-"""Urgent: an alert item, such as PHQ-9's item 9, is above 0, or a doubtful one may be."""
+"""Urgent: an alert item, such as PHQ-9's item 9, has an urgent answer, or a doubtful one may."""
 REASON_CODE_MODERATE_OR_WORSE: ReasonCode.ValueType  # 3
-"""Follow up: a scale is moderate or worse. Without a score, the answers given already reach that
-or the CNN estimates it.
+"""Follow up: a scale is in a band that calls for it, such as moderate. Without a score, the
+answers given already reach that or the CNN estimates it.
 """
 REASON_CODE_POSITIVE_SCREEN: ReasonCode.ValueType  # 4
 """Follow up: an estimate from the interview screens positive."""
@@ -305,7 +305,7 @@ class _NoticeCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NoticeCode
     NOTICE_CODE_OVER_AGE: _NoticeCode.ValueType  # 2
     """The respondent is older than the instrument is meant for."""
     NOTICE_CODE_SAME_ANSWER: _NoticeCode.ValueType  # 3
-    """Every answer is the same, and above 0."""
+    """Every answer is the same, and is not the mildest for every item."""
     NOTICE_CODE_TOO_FAST: _NoticeCode.ValueType  # 4
     """The form was finished faster than it can be read."""
     NOTICE_CODE_MODEL_UNAVAILABLE: _NoticeCode.ValueType  # 5
@@ -316,6 +316,10 @@ class _NoticeCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NoticeCode
     """
     NOTICE_CODE_SCOPE_UNCHECKED: _NoticeCode.ValueType  # 7
     """The model version was exported by Mindgate 0.1, so nothing checked what the text is about."""
+    NOTICE_CODE_SITE_RULES: _NoticeCode.ValueType  # 8
+    """A site's own file took the place of Mindgate's for this instrument."""
+    NOTICE_CODE_HELD_BY_LONGER_FORM: _NoticeCode.ValueType  # 9
+    """This short form is not scored, since longer forms of the request hold all of its answers."""
 
 class NoticeCode(_NoticeCode, metaclass=_NoticeCodeEnumTypeWrapper):
     """The kinds of notice."""
@@ -327,7 +331,7 @@ NOTICE_CODE_UNDER_AGE: NoticeCode.ValueType  # 1
 NOTICE_CODE_OVER_AGE: NoticeCode.ValueType  # 2
 """The respondent is older than the instrument is meant for."""
 NOTICE_CODE_SAME_ANSWER: NoticeCode.ValueType  # 3
-"""Every answer is the same, and above 0."""
+"""Every answer is the same, and is not the mildest for every item."""
 NOTICE_CODE_TOO_FAST: NoticeCode.ValueType  # 4
 """The form was finished faster than it can be read."""
 NOTICE_CODE_MODEL_UNAVAILABLE: NoticeCode.ValueType  # 5
@@ -338,6 +342,10 @@ on. The interval is wider.
 """
 NOTICE_CODE_SCOPE_UNCHECKED: NoticeCode.ValueType  # 7
 """The model version was exported by Mindgate 0.1, so nothing checked what the text is about."""
+NOTICE_CODE_SITE_RULES: NoticeCode.ValueType  # 8
+"""A site's own file took the place of Mindgate's for this instrument."""
+NOTICE_CODE_HELD_BY_LONGER_FORM: NoticeCode.ValueType  # 9
+"""This short form is not scored, since longer forms of the request hold all of its answers."""
 Global___NoticeCode: _TypeAlias = NoticeCode  # noqa: Y015
 
 class _Level:
@@ -670,12 +678,13 @@ class Form(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     instrument: _builtins.str
-    """"dass21", "dass42", "dassy", "phq9" or "gad7"."""
+    """An id from ListInstruments, such as "phq9", "dass21" or "sds"."""
     seconds: _builtins.float
     """How long it took to fill in, if known."""
     @_builtins.property
     def answers(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
-        """Item number (from 1) to answer (0-3). Leave an unanswered item out, and the question about
+        """Item number (from 1) to answer: the instrument's own code, as marked and before any reversal.
+        ListInstruments gives the codes. Leave an unanswered item out, and the question about
         difficulty that follows PHQ-9 and GAD-7. At least one is needed.
         """
 
@@ -818,18 +827,21 @@ class FormResult(_message.Message):
     NOTICES_FIELD_NUMBER: _builtins.int
     SCALES_FIELD_NUMBER: _builtins.int
     MODEL_VERSION_FIELD_NUMBER: _builtins.int
+    SITE_FIELD_NUMBER: _builtins.int
     instrument: _builtins.str
     """As in the request."""
     model_version: _builtins.str
     """The version of the CNN, if it was asked."""
+    site: _builtins.str
+    """Whose rules were used, if they came from a site's own file. Empty for Mindgate's."""
     @_builtins.property
     def notices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Notice]:
         """What the reader of this result should know. No notice changes a score or a priority."""
 
     @_builtins.property
     def scales(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScaleScore]:
-        """Depression, anxiety and stress for a DASS, with a total for DASS-Y. PHQ-9 and GAD-7 have only
-        a total.
+        """In the order of ListInstruments. Empty for a form with only alert items, and under the notice
+        HELD_BY_LONGER_FORM.
         """
 
     def __init__(
@@ -839,10 +851,11 @@ class FormResult(_message.Message):
         notices: _abc.Iterable[Global___Notice] | None = ...,
         scales: _abc.Iterable[Global___ScaleScore] | None = ...,
         model_version: _builtins.str = ...,
+        site: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["instrument", b"instrument", "model_version", b"model_version", "notices", b"notices", "scales", b"scales"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["instrument", b"instrument", "model_version", b"model_version", "notices", b"notices", "scales", b"scales", "site", b"site"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -862,10 +875,13 @@ class ScaleScore(_message.Message):
     MAX_SCORE_FIELD_NUMBER: _builtins.int
     ANSWERED_FIELD_NUMBER: _builtins.int
     CHANGE_FIELD_NUMBER: _builtins.int
+    MEAN_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """"depression", "anxiety", "stress" or "total"."""
+    """Such as "depression" or "total"."""
     score: _builtins.int
-    """Set only when the basis is SCORED or PRORATED. Only DASS-21's is doubled."""
+    """Set only when the basis is SCORED or PRORATED. DASS-21's is doubled, and SDS's and SAS's is
+    the index. For a scale that is a mean, see `mean`.
+    """
     band: _builtins.str
     """A name from ListInstruments, such as "moderately_severe". When the basis is INSUFFICIENT it is
     empty, unless the answers given leave only one band possible.
@@ -873,14 +889,22 @@ class ScaleScore(_message.Message):
     basis: Global___Basis.ValueType
     """How the band was reached."""
     min_score: _builtins.int
-    """The score if every unanswered item were 0."""
+    """The score if every unanswered item had its fewest points."""
     max_score: _builtins.int
-    """The score if every unanswered item were 3."""
+    """The score if every unanswered item had its most."""
     answered: _builtins.int
     """How many of the scale's items were answered."""
     @_builtins.property
     def change(self) -> Global___Change:
-        """Set when the scale has a score at both sittings, on the same instrument."""
+        """Set when the scale has a score at both sittings, on the same instrument, and its reliable
+        change is known.
+        """
+
+    @_builtins.property
+    def mean(self) -> Global___Mean:
+        """Set when the scale is a mean, which then decides its band. The whole-number scores beside it
+        are the mean times the number of items, rounded.
+        """
 
     def __init__(
         self,
@@ -893,16 +917,58 @@ class ScaleScore(_message.Message):
         max_score: _builtins.int = ...,
         answered: _builtins.int = ...,
         change: Global___Change | None = ...,
+        mean: Global___Mean | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "change", b"change", "score", b"score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "change", b"change", "mean", b"mean", "score", b"score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "answered", b"answered", "band", b"band", "basis", b"basis", "change", b"change", "max_score", b"max_score", "min_score", b"min_score", "name", b"name", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "answered", b"answered", "band", b"band", "basis", b"basis", "change", b"change", "max_score", b"max_score", "mean", b"mean", "min_score", b"min_score", "name", b"name", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
     _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
 
 Global___ScaleScore: _TypeAlias = ScaleScore  # noqa: Y015
+
+@_typing.final
+class Mean(_message.Message):
+    """The scores of a scale that is a mean, each rounded half up to two decimals."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORE_FIELD_NUMBER: _builtins.int
+    MIN_SCORE_FIELD_NUMBER: _builtins.int
+    MAX_SCORE_FIELD_NUMBER: _builtins.int
+    PREVIOUS_SCORE_FIELD_NUMBER: _builtins.int
+    score: _builtins.float
+    """Set only when the basis is SCORED or PRORATED."""
+    min_score: _builtins.float
+    """As in ScaleScore or Band."""
+    max_score: _builtins.float
+    """As in ScaleScore or Band."""
+    previous_score: _builtins.float
+    """Set with ScaleScore.change."""
+    def __init__(
+        self,
+        *,
+        score: _builtins.float | None = ...,
+        min_score: _builtins.float = ...,
+        max_score: _builtins.float = ...,
+        previous_score: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_previous_score", b"_previous_score", "_score", b"_score", "previous_score", b"previous_score", "score", b"score"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_previous_score", b"_previous_score", "_score", b"_score", "max_score", b"max_score", "min_score", b"min_score", "previous_score", b"previous_score", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__previous_score: _TypeAlias = _typing.Literal["previous_score"]  # noqa: Y015
+    _WhichOneofArgType__previous_score: _TypeAlias = _typing.Literal["_previous_score", b"_previous_score"]  # noqa: Y015
+    _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
+    _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__previous_score) -> _WhichOneofReturnType__previous_score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+
+Global___Mean: _TypeAlias = Mean  # noqa: Y015
 
 @_typing.final
 class Change(_message.Message):
@@ -1069,12 +1135,17 @@ class ListInstrumentsRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    DEFINITIONS_FIELD_NUMBER: _builtins.int
+    definitions: _builtins.bool
+    """Whether to fill each Instrument.definition."""
     def __init__(
         self,
+        *,
+        definitions: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definitions", b"definitions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1140,6 +1211,8 @@ class Instrument(_message.Message):
     MIN_AGE_FIELD_NUMBER: _builtins.int
     MAX_AGE_FIELD_NUMBER: _builtins.int
     SOURCES_FIELD_NUMBER: _builtins.int
+    SITE_FIELD_NUMBER: _builtins.int
+    DEFINITION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """What Form.instrument takes, such as "phq9"."""
     name: _builtins.str
@@ -1149,16 +1222,20 @@ class Instrument(_message.Message):
     prompt: _builtins.str
     """The question that leads its items."""
     min_age: _builtins.int
-    """The youngest age that it is meant for."""
+    """The youngest age that it is meant for, or 0."""
     max_age: _builtins.int
     """The oldest, if it has one."""
+    site: _builtins.str
+    """As in FormResult."""
+    definition: _builtins.str
+    """Its data file as JSON, in both languages, if the request asked for it."""
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___Item]:
         """In order."""
 
     @_builtins.property
     def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The words for each answer, from 0."""
+        """The words for the first item's answers, from the lowest. Item.options has every item's."""
 
     @_builtins.property
     def scales(self) -> _containers.RepeatedCompositeFieldContainer[Global___Scale]:
@@ -1181,10 +1258,12 @@ class Instrument(_message.Message):
         min_age: _builtins.int = ...,
         max_age: _builtins.int | None = ...,
         sources: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        site: _builtins.str = ...,
+        definition: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_age", b"_max_age", "max_age", b"max_age"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_age", b"_max_age", "id", b"id", "items", b"items", "labels", b"labels", "max_age", b"max_age", "min_age", b"min_age", "name", b"name", "prompt", b"prompt", "scales", b"scales", "sources", b"sources", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_age", b"_max_age", "definition", b"definition", "id", b"id", "items", b"items", "labels", b"labels", "max_age", b"max_age", "min_age", b"min_age", "name", b"name", "prompt", b"prompt", "scales", b"scales", "site", b"site", "sources", b"sources", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_age: _TypeAlias = _typing.Literal["max_age"]  # noqa: Y015
     _WhichOneofArgType__max_age: _TypeAlias = _typing.Literal["_max_age", b"_max_age"]  # noqa: Y015
@@ -1201,28 +1280,72 @@ class Item(_message.Message):
     NUMBER_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     ALERT_FROM_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    OPTIONAL_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Its key in Form.answers."""
     text: _builtins.str
-    """Its wording."""
+    """Its wording. Empty if the server has only the instrument's key."""
     alert_from: _builtins.int
-    """For an alert item, the lowest answer that is urgent."""
+    """For an alert item, the mildest answer that is urgent."""
+    optional: _builtins.bool
+    """Whether it is not asked of everybody. Left out, it is no gap and adds nothing to a score."""
+    @_builtins.property
+    def options(self) -> _containers.RepeatedCompositeFieldContainer[Global___Option]:
+        """The answers that it takes, from the lowest."""
+
     def __init__(
         self,
         *,
         number: _builtins.int = ...,
         text: _builtins.str = ...,
         alert_from: _builtins.int | None = ...,
+        options: _abc.Iterable[Global___Option] | None = ...,
+        optional: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_alert_from", b"_alert_from", "alert_from", b"alert_from"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_alert_from", b"_alert_from", "alert_from", b"alert_from", "number", b"number", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_alert_from", b"_alert_from", "alert_from", b"alert_from", "number", b"number", "optional", b"optional", "options", b"options", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__alert_from: _TypeAlias = _typing.Literal["alert_from"]  # noqa: Y015
     _WhichOneofArgType__alert_from: _TypeAlias = _typing.Literal["_alert_from", b"_alert_from"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__alert_from) -> _WhichOneofReturnType__alert_from | None: ...
 
 Global___Item: _TypeAlias = Item  # noqa: Y015
+
+@_typing.final
+class Option(_message.Message):
+    """One answer to an item."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWER_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    URGENT_FIELD_NUMBER: _builtins.int
+    answer: _builtins.int
+    """What Form.answers takes."""
+    label: _builtins.str
+    """Its words, if the server has them."""
+    points: _builtins.int
+    """What it adds to a scale, after any reversal."""
+    urgent: _builtins.bool
+    """Whether it is urgent, whatever the score."""
+    def __init__(
+        self,
+        *,
+        answer: _builtins.int = ...,
+        label: _builtins.str = ...,
+        points: _builtins.int = ...,
+        urgent: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "label", b"label", "points", b"points", "urgent", b"urgent"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Option: _TypeAlias = Option  # noqa: Y015
 
 @_typing.final
 class Scale(_message.Message):
@@ -1237,16 +1360,25 @@ class Scale(_message.Message):
     BANDS_FIELD_NUMBER: _builtins.int
     MAX_PRORATED_FIELD_NUMBER: _builtins.int
     RELIABLE_CHANGE_FIELD_NUMBER: _builtins.int
+    FACTOR_FIELD_NUMBER: _builtins.int
+    ROUNDS_DOWN_FIELD_NUMBER: _builtins.int
+    MEAN_RELIABLE_CHANGE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """As in ScaleScore."""
     title: _builtins.str
     """Its name for people."""
     multiplier: _builtins.int
-    """What their sum is multiplied by."""
+    """What their sum is multiplied by, or 0 if that is no whole number. See `factor`."""
     max_prorated: _builtins.int
-    """How many items may be missing from a score, which is then prorated and rounded half up."""
+    """How many items may be missing from a score, which is then prorated."""
     reliable_change: _builtins.int
-    """The fewest points that make a reliable change."""
+    """The fewest points that make a reliable change, or 0 if that is not known."""
+    factor: _builtins.float
+    """The multiplier, whole or not, such as SDS's 1.25."""
+    rounds_down: _builtins.bool
+    """Whether a score is rounded down, and not half up."""
+    mean_reliable_change: _builtins.float
+    """Set when the scale is a mean: its reliable change as a mean, or 0 if that is not known."""
     @_builtins.property
     def items(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The items that are added up."""
@@ -1265,12 +1397,17 @@ class Scale(_message.Message):
         bands: _abc.Iterable[Global___Band] | None = ...,
         max_prorated: _builtins.int = ...,
         reliable_change: _builtins.int = ...,
+        factor: _builtins.float = ...,
+        rounds_down: _builtins.bool = ...,
+        mean_reliable_change: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_mean_reliable_change", b"_mean_reliable_change", "mean_reliable_change", b"mean_reliable_change"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bands", b"bands", "items", b"items", "max_prorated", b"max_prorated", "multiplier", b"multiplier", "name", b"name", "reliable_change", b"reliable_change", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_mean_reliable_change", b"_mean_reliable_change", "bands", b"bands", "factor", b"factor", "items", b"items", "max_prorated", b"max_prorated", "mean_reliable_change", b"mean_reliable_change", "multiplier", b"multiplier", "name", b"name", "reliable_change", b"reliable_change", "rounds_down", b"rounds_down", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__mean_reliable_change: _TypeAlias = _typing.Literal["mean_reliable_change"]  # noqa: Y015
+    _WhichOneofArgType__mean_reliable_change: _TypeAlias = _typing.Literal["_mean_reliable_change", b"_mean_reliable_change"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__mean_reliable_change) -> _WhichOneofReturnType__mean_reliable_change | None: ...
 
 Global___Scale: _TypeAlias = Scale  # noqa: Y015
 
@@ -1285,6 +1422,7 @@ class Band(_message.Message):
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     MAX_SCORE_FIELD_NUMBER: _builtins.int
     FOLLOW_UP_FIELD_NUMBER: _builtins.int
+    MEAN_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """As in ScaleScore."""
     title: _builtins.str
@@ -1295,6 +1433,10 @@ class Band(_message.Message):
     """Its highest score."""
     follow_up: _builtins.bool
     """Whether it calls for follow-up."""
+    @_builtins.property
+    def mean(self) -> Global___Mean:
+        """Its lowest and highest score, when the scale is a mean."""
+
     def __init__(
         self,
         *,
@@ -1303,10 +1445,11 @@ class Band(_message.Message):
         min_score: _builtins.int = ...,
         max_score: _builtins.int = ...,
         follow_up: _builtins.bool = ...,
+        mean: Global___Mean | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["mean", b"mean"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["follow_up", b"follow_up", "max_score", b"max_score", "min_score", b"min_score", "name", b"name", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["follow_up", b"follow_up", "max_score", b"max_score", "mean", b"mean", "min_score", b"min_score", "name", b"name", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -14,7 +14,7 @@ from mindgate.models.scope import Scope
 
 INSTRUMENTS = (PHQ9, GAD7)
 SCALES = tuple(instrument.id for instrument in INSTRUMENTS)
-MAX_SCORES = tuple(instrument.scales[0].max_score for instrument in INSTRUMENTS)
+MAX_SCORES = tuple(int(instrument.scales[0].max_score) for instrument in INSTRUMENTS)
 # Where MILD and MODERATE_OR_WORSE start. The two instruments must agree on it.
 (CUT_OFFS,) = {(each.scales[0].cutoffs[0], each.scales[0].follow_up_from) for each in INSTRUMENTS}
 

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 import resource
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -14,6 +15,7 @@ from pydantic import ValidationError
 
 from mindgate.core.children import run_module
 from mindgate.core.errors import UserError
+from mindgate.core.instruments import load, site_files
 from mindgate.core.variables import check_variables, variable
 from mindgate.process.private_folder import private_folder
 from mindgate.process.settings import Settings
@@ -49,6 +51,7 @@ def serve(context: typer.Context, **options: Any) -> None:
     # Whatever can be wrong is found before the slow steps.
     Tls(settings)
     load_phrases(settings.crisis_phrases)
+    load(settings.instruments)
     if settings.audit_log:
         audit.prepare_file(settings.audit_log)
     _set_limits()
@@ -62,7 +65,13 @@ def serve(context: typer.Context, **options: Any) -> None:
             find_triton()
             _export_if_needed(settings)
         folder = held.enter_context(private_folder())
-        asyncio.run(Supervisor(settings.model_copy(update=ports), folder).run())
+        settings = settings.model_copy(update=ports)
+        if settings.instruments:  # A copy, so that a worker which starts later has the same rules.
+            (copy := folder / "instruments").mkdir()
+            for path in site_files(settings.instruments):
+                shutil.copyfile(path, copy / path.name)
+            settings = settings.model_copy(update={"instruments": copy})
+        asyncio.run(Supervisor(settings, folder).run())
 
 
 def _set_limits() -> None:

@@ -65,6 +65,7 @@ class Settings(BaseSettings):
     )
     bert: Path | None = Field(None, description="A folder to use instead of downloading BERT.")
 
+    instruments: Path | None = Field(None, description="A folder of your own questionnaires.")
     crisis_phrases: Path | None = Field(None, description="A file of further phrases to flag.")
     max_queued_forms: int = Field(32_000, ge=1, description="Forms that a worker takes on at once.")
     max_queued_characters: int = Field(

@@ -18,6 +18,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from mindgate.core.errors import UserError
+from mindgate.core.instruments import INSTRUMENTS, load
 from mindgate.core.limits import MAX_REQUEST_BYTES
 from mindgate.core.messages import load_every_section
 from mindgate.models.dass21 import CNN
@@ -46,6 +47,7 @@ async def work() -> None:
     reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=sys.stdin.fileno()))
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, reader.feed_eof)
     settings = Settings.model_validate_json(await reader.readline())
+    INSTRUMENTS.update(load(settings.instruments))
     if settings.otlp_endpoint:
         tracing.configure(settings.otlp_endpoint)
     pools = {name: Pool(spec, settings.triton_repository) for name, spec in SPECS.items()}

@@ -125,7 +125,9 @@ def methods(pools: Sequence[Pool], forms: FormEstimator, text: TextAssessor) -> 
     )
 
     async def list_instruments(request: Received, call: Call) -> Proto | Refused:
-        return _unless_empty(request) or instrument_list(call.language)
+        faults = [request.fault] if request.fault else []
+        asked = decode(pb.ListInstrumentsRequest, request.encoded, faults)
+        return Refused(faults[0]) if faults else instrument_list(call.language, asked.definitions)
 
     async def list_models(request: Received, call: Call) -> Proto | Refused:
         return _unless_empty(request) or _model_list(pools, call)

@@ -13,6 +13,7 @@ from mindgate.client.errors import MindgateError
 from mindgate.client.requests import Education, Form, FormAnswers, Gender, Questions, Sitting
 from mindgate.client.results import Dass21Result, Instrument, Model, ScreenResult, TextResult
 from mindgate.client.retries import RECONNECT_OPTIONS, Attempts
+from mindgate.core import instruments as core
 from mindgate.v1.screening_pb2_grpc import ScreeningServiceStub
 
 
@@ -53,6 +54,9 @@ class AsyncClient(BaseClient):
 
     async def list_instruments(self) -> list[Instrument]:
         return await self._run(calls.list_instruments(), None)
+
+    async def instruments(self) -> dict[str, core.Instrument]:
+        return await self._run(calls.instruments(), None)
 
     async def score_dass21(
         self,

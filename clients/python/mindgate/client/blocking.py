@@ -13,6 +13,7 @@ from mindgate.client.errors import MindgateError
 from mindgate.client.requests import Education, Form, FormAnswers, Gender, Questions, Sitting
 from mindgate.client.results import Dass21Result, Instrument, Model, ScreenResult, TextResult
 from mindgate.client.retries import RECONNECT_OPTIONS, Attempts
+from mindgate.core import instruments as core
 from mindgate.v1.screening_pb2_grpc import ScreeningServiceStub
 
 
@@ -58,6 +59,10 @@ class Client(BaseClient):
     def list_instruments(self) -> list[Instrument]:
         """Each questionnaire's items, labels, bands and ages."""
         return self._run(calls.list_instruments(), None)
+
+    def instruments(self) -> dict[str, core.Instrument]:
+        """The same by id, in both languages and with the rules that the server scores by."""
+        return self._run(calls.instruments(), None)
 
     def score_dass21(
         self,

@@ -9,6 +9,7 @@ from mindgate.client import responses
 from mindgate.client.errors import InvalidArgument, MindgateError, from_status
 from mindgate.client.requests import Form, Row, Sitting, form_request, screen_request, text_request
 from mindgate.client.results import Dass21Result, Instrument, Model, ScreenResult, TextResult
+from mindgate.core import instruments as core
 from mindgate.core import limits
 from mindgate.v1 import screening_pb2 as pb
 
@@ -48,6 +49,11 @@ def assess_text(answers: Iterable[str], explain: bool) -> Call[TextResult]:
 
 def list_instruments() -> Call[list[Instrument]]:
     return Call("ListInstruments", pb.ListInstrumentsRequest(), FORM_TIMEOUT, responses.instruments)
+
+
+def instruments() -> Call[dict[str, core.Instrument]]:
+    request = pb.ListInstrumentsRequest(definitions=True)
+    return Call("ListInstruments", request, FORM_TIMEOUT, responses.definitions)
 
 
 def list_models() -> Call[list[Model]]:

@@ -167,9 +167,9 @@ def _add_answers(
 ) -> None:
     if not isinstance(given, Mapping):
         listed = list(given) if isinstance(given, Iterable) and not hasattr(given, "keys") else []
-        if instrument in INSTRUMENTS and len(listed) != (
-            count := len(INSTRUMENTS[instrument].items)
-        ):
+        # Optional items at the end may be left off.
+        known = INSTRUMENTS.get(instrument)
+        if known and len(listed) not in (count := len(known.items), known.required[-1]):
             faults.append(
                 InvalidArgument(name, f"must be a dict by item, or a list of all {count}")
             )

@@ -7,6 +7,7 @@ from typing import Any
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 
 from mindgate.client import results
+from mindgate.core.instruments import Instrument, defined
 from mindgate.v1 import screening_pb2 as pb
 
 
@@ -29,15 +30,20 @@ def instruments(response: pb.ListInstrumentsResponse) -> list[results.Instrument
             name=each.name,
             title=each.title,
             prompt=each.prompt,
-            items=tuple(results.Item(i.number, i.text, i.alert_from or None) for i in each.items),
+            items=tuple(map(_item, each.items)),
             labels=tuple(each.labels),
             scales=tuple(map(_rules, each.scales)),
             min_age=each.min_age,
             max_age=each.max_age or None,
             sources=dict(each.sources),
+            site=each.site or None,
         )
         for each in response.instruments
     ]
+
+
+def definitions(response: pb.ListInstrumentsResponse) -> dict[str, Instrument]:
+    return {each.id: defined(each.id, each.definition) for each in response.instruments}
 
 
 def dass21_result(response: pb.ScoreDass21Response) -> results.Dass21Result:
@@ -97,41 +103,52 @@ def _form(form: pb.FormResult) -> results.FormResult:
         notices=tuple(map(_notice, form.notices)),
         scales=tuple([_score(scale.SerializeToString()) for scale in form.scales]),
         model_version=sys.intern(form.model_version) or None,
+        site=sys.intern(form.site) or None,
     )
 
 
 @lru_cache(maxsize=4096)  # a scale has few possible results, which a large survey can share
 def _score(encoded: bytes) -> results.ScaleScore:
     scale, change = pb.ScaleScore.FromString(encoded), None
+    scores = scale.mean if scale.HasField("mean") else scale
     if scale.HasField("change"):
-        change = results.Change(
-            scale.change.previous_score, _word(pb.Verdict, scale.change.verdict)
-        )
+        then = scale.mean if scale.HasField("mean") else scale.change
+        change = results.Change(then.previous_score, _word(pb.Verdict, scale.change.verdict))
     return results.ScaleScore(
         name=scale.name,
-        score=scale.score if scale.HasField("score") else None,
+        score=scores.score if scores.HasField("score") else None,
         band=scale.band or None,
         basis=_word(pb.Basis, scale.basis),
-        min_score=scale.min_score,
-        max_score=scale.max_score,
+        min_score=scores.min_score,
+        max_score=scores.max_score,
         answered=scale.answered,
         change=change,
     )
 
 
+def _item(item: pb.Item) -> results.Item:
+    options = tuple(results.Option(o.answer, o.label, o.points, o.urgent) for o in item.options)
+    alert_from = item.alert_from if item.HasField("alert_from") else None
+    return results.Item(item.number, item.text, alert_from, options, item.optional)
+
+
 def _rules(scale: pb.Scale) -> results.Scale:
+    is_mean = scale.HasField("mean_reliable_change")
     return results.Scale(
         name=scale.name,
         title=scale.title,
         items=tuple(scale.items),
-        multiplier=scale.multiplier,
-        bands=tuple(
-            results.Band(band.name, band.title, band.min_score, band.max_score, band.follow_up)
-            for band in scale.bands
-        ),
+        multiplier=scale.multiplier or scale.factor,
+        bands=tuple(map(_band, scale.bands)),
         max_prorated=scale.max_prorated,
-        reliable_change=scale.reliable_change,
+        reliable_change=scale.mean_reliable_change if is_mean else scale.reliable_change,
+        is_mean=is_mean,
     )
+
+
+def _band(band: pb.Band) -> results.Band:
+    scores = band.mean if band.HasField("mean") else band
+    return results.Band(band.name, band.title, scores.min_score, scores.max_score, band.follow_up)
 
 
 def _notice(notice: pb.Notice) -> results.Notice:

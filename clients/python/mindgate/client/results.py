@@ -130,18 +130,20 @@ class Reason:
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    previous_score: int
+    previous_score: float
     verdict: Verdict
 
 
 @dataclass(frozen=True, slots=True)
 class ScaleScore:
+    """The scores are ints, unless the scale is a mean."""
+
     name: str
-    score: int | None
+    score: float | None
     band: str | None
     basis: Basis
-    min_score: int
-    max_score: int
+    min_score: float
+    max_score: float
     answered: int
     change: Change | None
 
@@ -152,6 +154,7 @@ class FormResult:
     notices: tuple[Notice, ...]
     scales: tuple[ScaleScore, ...]
     model_version: str | None
+    site: str | None = None  # whose rules were used, unless they were Mindgate's
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,19 +175,28 @@ class ScreenResult:
         return {scale.name: scale for scale in scales}[name]
 
 
+class Option(NamedTuple):
+    answer: int
+    label: str
+    points: int
+    urgent: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Item:
     number: int
     text: str
     alert_from: int | None
+    options: tuple[Option, ...] = ()
+    optional: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Band:
     name: str
     title: str
-    min_score: int
-    max_score: int
+    min_score: float
+    max_score: float
     follow_up: bool
 
 
@@ -193,10 +205,11 @@ class Scale:
     name: str
     title: str
     items: tuple[int, ...]
-    multiplier: int
+    multiplier: float
     bands: tuple[Band, ...]
     max_prorated: int
-    reliable_change: int
+    reliable_change: float  # 0 if it is not known
+    is_mean: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -211,6 +224,7 @@ class Instrument:
     min_age: int
     max_age: int | None
     sources: dict[str, str]
+    site: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -201,7 +201,7 @@ def grouping(survey: Survey, named: str | None) -> list[Column]:
     return chosen
 
 
-def _bands(instrument: Instrument) -> list[tuple[str, tuple[int, ...]]]:
+def _bands(instrument: Instrument) -> list[tuple[str, tuple[float, ...]]]:
     return [(scale.name, scale.cutoffs) for scale in instrument.scales]
 
 

@@ -1,14 +1,13 @@
-"""What a questionnaire is, and how its data file is read."""
+"""What a questionnaire is. An answer is always its own code, as marked and before any reversal."""
 
-import tomllib
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-Wording = Mapping[str, str]  # by language: "en" and "zh"
+Wording = Mapping[str, str]  # by language: "en" and "zh". Both are empty where there is none.
 
 
 class Code(NamedTuple):
@@ -18,23 +17,43 @@ class Code(NamedTuple):
     code: str
 
 
-_SYSTEMS = {"loinc": "http://loinc.org", "snomed": "http://snomed.info/sct"}
-
-
 @dataclass(frozen=True)
 class Label:
-    """One of the answers that every item offers."""
+    """One of the answers that an item offers."""
 
     text: Wording
     also: tuple[str, ...]  # what other editions call it
     codes: tuple[Code, ...]  # the first is the one to write
+    points: int  # after any reversal
 
 
 @dataclass(frozen=True)
 class Item:
     text: Wording
+    about: Wording  # the text or, for an alert item that has none, its topic
     codes: tuple[Code, ...]
-    alert_from: int | None  # an answer this high is urgent, whatever the score
+    options: Mapping[int, Label]  # by answer
+    alerts: tuple[int, ...]  # the answers that are urgent whatever the score, from the mildest
+    grave: tuple[int, ...]  # those of them that rank with a plan or an act
+    optional: bool  # not asked of everybody
+    origin: tuple[str, int]  # its id and number in the form that it was first part of
+
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """Its fewest and most points."""
+        points = [label.points for label in self.options.values()]
+        return min(points), max(points)
+
+    @property
+    def alert_from(self) -> int | None:
+        return self.alerts[0] if self.alerts else None
+
+    def label(self, answer: int) -> Wording:
+        return {key: text or str(answer) for key, text in self.options[answer].text.items()}
+
+    def gravest(self, answers: Iterable[int]) -> int:
+        """The most urgent, or else the highest."""
+        return max(answers, key=lambda a: (self.alerts.index(a) if a in self.alerts else -1, a))
 
 
 @dataclass(frozen=True, eq=False)  # hashed by identity, which makes it a quick cache key
@@ -42,23 +61,40 @@ class Scale:
     name: str
     title: Wording
     items: tuple[int, ...]
-    top_answer: int
-    multiplier: int
+    spans: tuple[tuple[int, int], ...]  # of each item's points
+    multiplier: float
+    rounds_down: bool  # or else half up
+    is_mean: bool
     bands: tuple[str, ...]  # from the mildest
-    cutoffs: tuple[int, ...]  # the lowest score of each band but the first
+    cutoffs: tuple[float, ...]  # the lowest score of each band but the first
     follow_up: str  # the mildest band that calls for it
     max_prorated: int  # how many items may be missing from a score
     estimated_from: int | None  # the fewest answers from which a model may estimate the band
-    reliable_change: int  # in points, or more
+    reliable_change: float | None  # in points, or more
     codes: tuple[Code, ...]
 
-    @property
-    def max_score(self) -> int:
-        return self.multiplier * self.top_answer * len(self.items)
+    @cached_property
+    def min_score(self) -> float:
+        return self.score(sum(low for low, _ in self.spans), len(self.items), len(self.items))
 
     @cached_property
-    def follow_up_from(self) -> int:
-        return (0, *self.cutoffs)[self.bands.index(self.follow_up)]
+    def max_score(self) -> float:
+        return self.score(sum(top for _, top in self.spans), len(self.items), len(self.items))
+
+    @cached_property
+    def follow_up_from(self) -> float:
+        return self.cutoffs[self.bands.index(self.follow_up) - 1]
+
+    @cached_property
+    def _ratio(self) -> tuple[int, int]:
+        return Fraction(str(self.multiplier)).as_integer_ratio()
+
+    def score(self, points: int, answered: int, asked: int) -> float:
+        """What so many answers' points stand for: a whole number, or a mean to two decimals."""
+        if self.is_mean:
+            return (200 * points + answered) // (2 * answered) / 100
+        above, below = self._ratio[0] * asked * points, self._ratio[1] * answered
+        return above // below if self.rounds_down else (2 * above + below) // (2 * below)
 
     def rank(self, score: float) -> int:
         """The place of a score's band in `bands`."""
@@ -75,8 +111,7 @@ class Instrument:
     title: Wording
     prompt: Wording
     items: Mapping[int, Item]  # by number, from 1
-    labels: tuple[Label, ...]  # by answer, from 0
-    unscored: tuple[Item, ...]  # questions that follow on the form and count toward nothing
+    unscored: tuple[Item, ...]  # questions that follow on the form, and that no request holds
     scales: tuple[Scale, ...]
     bands: Mapping[str, Wording]  # from the mildest
     min_age: int
@@ -85,77 +120,41 @@ class Instrument:
     min_seconds: float  # less than this is too fast for the items to have been read
     codes: tuple[Code, ...]
     sources: Mapping[str, str]  # by rule
+    site: str  # whose file it is, unless it is ours
+    definition: str  # its file as JSON, from which a client makes the same instrument
 
     @cached_property
     def answers(self) -> range:
-        return range(len(self.labels))
+        """Those that any item offers."""
+        offered = [answer for item in self.items.values() for answer in item.options]
+        return range(min(offered), max(offered) + 1)
 
     @cached_property
-    def alert_items(self) -> Mapping[int, int]:
-        """The lowest urgent answer of each item that has one."""
-        return {number: item.alert_from for number, item in self.items.items() if item.alert_from}
+    def labels(self) -> tuple[Label, ...]:
+        """The first item's, which most forms' other items share."""
+        return tuple(self.items[1].options.values())
+
+    @cached_property
+    def required(self) -> tuple[int, ...]:
+        return tuple(number for number, item in self.items.items() if not item.optional)
+
+    @cached_property
+    def long_forms(self) -> tuple[str, ...]:
+        """The ids of the forms that it takes items from."""
+        return tuple(sorted({item.origin[0] for item in self.items.values()} - {self.id}))
+
+    @cached_property
+    def alert_items(self) -> Mapping[int, tuple[int, ...]]:
+        """The urgent answers of each item that has any."""
+        return {number: item.alerts for number, item in self.items.items() if item.alerts}
 
     def alerts(self, answers: Mapping[int, int]) -> list[int]:
         """The items whose answers a person must see today."""
-        return [item for item, least in self.alert_items.items() if answers.get(item, 0) >= least]
+        return [item for item, urgent in self.alert_items.items() if answers.get(item) in urgent]
 
 
-def read(path: Path) -> Instrument:
-    data = tomllib.loads(path.read_text(encoding="utf-8"))
-    items = {number: _item(item) for number, item in enumerate(data["items"], 1)}
-    instrument = Instrument(
-        id=path.stem,
-        name=data["name"],
-        title=data["title"],
-        prompt=data["prompt"],
-        items=items,
-        labels=tuple(
-            Label(_wording(label), tuple(label.get("also", ())), _codes(label))
-            for label in data["labels"]
-        ),
-        unscored=tuple(map(_item, data.get("unscored", ()))),
-        scales=tuple(_scale(name, scale, data) for name, scale in data["scales"].items()),
-        bands=data["bands"],
-        min_age=data["min_age"],
-        max_age=data.get("max_age"),
-        youth_form=data.get("youth_form", ""),
-        min_seconds=data["seconds_per_item"] * len(items),
-        codes=_codes(data),
-        sources=data["sources"],
-    )
-    for scale in instrument.scales:
-        if len(items.keys() & scale.items) != len(scale.items):
-            raise ValueError(f"{path.name}: {scale.name} has a repeated or unknown item")
-        if [scale.rank(cutoff) for cutoff in scale.cutoffs] != [*range(1, len(scale.bands))]:
-            raise ValueError(f"{path.name}: {scale.name} needs a rising cut-off between its bands")
-    return instrument
-
-
-def _scale(name: str, scale: dict[str, Any], instrument: dict[str, Any]) -> Scale:
-    bands = tuple(instrument["bands"])
-    return Scale(
-        name=name,
-        title=scale["title"],
-        items=tuple(scale["items"]),
-        top_answer=len(instrument["labels"]) - 1,
-        multiplier=instrument["multiplier"],
-        bands=bands,
-        cutoffs=tuple(scale["cutoffs"]),
-        follow_up=instrument["follow_up"],
-        max_prorated=scale["max_prorated"],
-        estimated_from=scale.get("estimated_from"),
-        reliable_change=scale["reliable_change"],
-        codes=_codes(scale),
-    )
-
-
-def _item(item: dict[str, Any]) -> Item:
-    return Item(_wording(item), _codes(item), item.get("alert_from"))
-
-
-def _wording(entry: dict[str, Any]) -> Wording:
-    return {"en": entry["en"], "zh": entry["zh"]}
-
-
-def _codes(entry: dict[str, Any]) -> tuple[Code, ...]:
-    return tuple(Code(url, code) for key, url in _SYSTEMS.items() for code in entry.get(key, ()))
+def is_held(short: Instrument, others: Iterable[Instrument]) -> bool:
+    """Whether longer ones among `others` have all of its items."""
+    longer = (each for each in others if len(each.items) > len(short.items))
+    origins = {item.origin for each in longer for item in each.items.values()}
+    return all(item.origin in origins for item in short.items.values())

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from itertools import repeat
 from operator import itemgetter
+from typing import Any
 
 from mindgate.core.instruments.instrument import Instrument, Scale
 
-BLANK = 255  # in a row, which has a byte for each item and is several times quicker than a dict
+# A row has a byte for each item, and is several times quicker than a dict. The byte is the answer
+# less the instrument's lowest, or else this.
+BLANK = 255
 
 
 class Basis(IntEnum):
@@ -36,9 +39,9 @@ class Tally:
     scale: Scale
     basis: Basis
     answered: int
-    score: int | None
-    min_score: int  # whatever the missing answers would have been
-    max_score: int
+    score: float | None
+    min_score: float  # whatever the missing answers would have been
+    max_score: float
     candidates: tuple[int, ...]  # the ranks of the bands that remain possible
 
     @property
@@ -48,7 +51,7 @@ class Tally:
 
     @property
     def needs_follow_up(self) -> bool:
-        return (self.score or self.min_score) >= self.scale.follow_up_from
+        return (self.min_score if self.score is None else self.score) >= self.scale.follow_up_from
 
     def likeliest(self, probabilities: Sequence[float]) -> int:
         """The rank of the likeliest candidate, given a model's probability for each band."""
@@ -61,12 +64,21 @@ def score(instrument: Instrument, answers: Mapping[int, int]) -> list[Tally]:
 
 
 def as_row(instrument: Instrument, answers: Mapping[int, int]) -> bytes:
+    if lowest := instrument.answers.start:
+        answers = {item: answer - lowest for item, answer in answers.items()}
     return bytes(map(answers.get, instrument.items, repeat(BLANK)))
+
+
+def as_answers(instrument: Instrument, row: bytes) -> dict[int, int]:
+    return {item: instrument.answers[byte] for item, byte in enumerate(row, 1) if byte != BLANK}
 
 
 def score_row(instrument: Instrument, row: bytes) -> list[Tally]:
     tallies, has_gaps = [], BLANK in row
     for scale, pick in _pickers(instrument):
+        if pick is None:
+            tallies.append(_by_points(instrument, scale, row))
+            continue
         given = pick(row)
         missing = given.count(BLANK) if has_gaps else 0
         tallies.append(tally(scale, len(given) - missing, sum(given) - missing * BLANK))
@@ -74,36 +86,60 @@ def score_row(instrument: Instrument, row: bytes) -> list[Tally]:
 
 
 @cache
-def _pickers(instrument: Instrument) -> list[tuple[Scale, Callable[[bytes], Sequence[int]]]]:
-    """What takes each scale's answers from a row. For one index, itemgetter gives no sequence."""
+def _pickers(instrument: Instrument) -> list[tuple[Scale, Callable[[bytes], Any] | None]]:
+    """What takes a scale's bytes from a row, where they are its points and its items are alike."""
 
-    def picker(first: int, *rest: int) -> Callable[[bytes], Sequence[int]]:
-        return itemgetter(first, *rest) if rest else itemgetter(slice(first, first + 1))
+    def picker(scale: Scale) -> Callable[[bytes], Any] | None:
+        items, plain = [instrument.items[number] for number in scale.items], [*instrument.answers]
+        is_plain = plain[0] == 0 and all(
+            [*item.options] == plain == [label.points for label in item.options.values()]
+            and not item.optional
+            for item in items
+        )
+        # For one index, itemgetter gives no sequence.
+        return itemgetter(*(n - 1 for n in scale.items)) if is_plain and items[1:] else None
 
-    return [(scale, picker(*(item - 1 for item in scale.items))) for scale in instrument.scales]
+    return [(scale, picker(scale)) for scale in instrument.scales]
 
 
-@cache  # a scale's whole table has a few hundred entries
-def tally(scale: Scale, answered: int, total: int) -> Tally:
-    """Scores a scale from the count and the sum of its answers."""
-    missing = len(scale.items) - answered
-    low, high = scale.multiplier * total, scale.multiplier * (total + missing * scale.top_answer)
-    if missing <= scale.max_prorated:
-        points = prorate(scale, answered, total)
-        basis = Basis.PRORATED if missing else Basis.SCORED
+def _by_points(instrument: Instrument, scale: Scale, row: bytes) -> Tally:
+    points, gaps, lowest = [], [], instrument.answers.start
+    for number in scale.items:
+        item, byte = instrument.items[number], row[number - 1]
+        if byte != BLANK:
+            points.append(item.options[lowest + byte].points)
+        elif not item.optional:
+            gaps.append(item.span)
+    return tally(scale, len(points), sum(points), tuple(sorted(gaps)))
+
+
+@lru_cache(maxsize=1 << 15)  # a scale's whole table has a few hundred entries, as a rule
+def tally(
+    scale: Scale, answered: int, total: int, gaps: tuple[tuple[int, int], ...] | None = None
+) -> Tally:
+    """Scores a scale from its answers' count and points, and the span of each item it lacks."""
+    gaps = scale.spans[answered:] if gaps is None else gaps
+    asked = answered + len(gaps)
+    low, high = (scale.score(total + sum(gap[end] for gap in gaps), asked, asked) for end in (0, 1))
+    if len(gaps) <= scale.max_prorated:
+        points = scale.score(total, answered, asked)
+        basis = Basis.PRORATED if gaps else Basis.SCORED
         return Tally(scale, basis, answered, points, low, high, (scale.rank(points),))
     estimable = scale.estimated_from is not None and answered >= scale.estimated_from
     basis = Basis.MODEL_ESTIMATE if estimable else Basis.INSUFFICIENT
-    possible = {scale.rank(points) for points in range(low, high + 1, scale.multiplier)}
-    return Tally(scale, basis, answered, None, low, high, tuple(sorted(possible)))
+    possible = range(scale.rank(low), scale.rank(high) + 1)
+    return Tally(scale, basis, answered, None, low, high, tuple(possible))
 
 
-def prorate(scale: Scale, answered: int, total: int) -> int:
-    """The score that `answered` items summing to `total` stand for, rounded half up."""
-    return (2 * scale.multiplier * len(scale.items) * total + answered) // (2 * answered)
+def prorate(scale: Scale, answered: int, total: int) -> float:
+    """The score that `answered` items summing to `total` stand for."""
+    return scale.score(total, answered, len(scale.items))
 
 
-def change(scale: Scale, previous: int, current: int) -> Verdict:
-    if abs(current - previous) < scale.reliable_change:
+def change(scale: Scale, previous: float, current: float) -> Verdict | None:
+    """None for a scale whose reliable change is not known."""
+    if scale.reliable_change is None:
+        return None
+    if round(abs(current - previous), 2) < scale.reliable_change:
         return Verdict.NO_RELIABLE_CHANGE
     return Verdict.WORSENED if current > previous else Verdict.IMPROVED

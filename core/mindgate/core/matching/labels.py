@@ -1,10 +1,12 @@
 """What a ticked answer says: a number, a label, or a code for no answer."""
 
 import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from mindgate.core.instruments import INSTRUMENTS, Instrument
-from mindgate.core.matching.patterns import patterns
+from mindgate.core.matching.patterns import either, patterns
 from mindgate.core.matching.spelling import simplify, squeeze, whole_number
 
 _LONGEST = 300
@@ -27,8 +29,9 @@ _TRANSLATION = re.compile(
 )
 # Other questionnaires' answers, which are nobody's own words.
 _OTHER_TICKS = re.compile(
-    "(strongly|somewhat|slightly|mostly|neither|moderately)?(dis)?agree.*|neutral|undecided"
-    "|rarely|seldom|(very|somewhat|not|extremely)difficult(atall)?|alittle(bit)?|moderately"
+    "(strongly|somewhat|slightly|mostly|neither|moderately)?(dis)?agree"
+    "(strongly|somewhat|slightly|mostly|moderately|completely|al(ittle|ot)|n?ordisagree)?"
+    "|neutral|undecided|rarely|seldom|(very|somewhat|not|extremely)difficult(atall)?|alittle(bit)?|moderately"
     "|quiteabit|extremely|mild|moderate|severe|yes|no|y|n|true|false|(un)?checked|(fe)?male"
     "|(非常|完全|比较|有点|基本|很)?不?太?(同意|符合|满意|赞同|确定)|一般|中立|很少|是|否|有|男|女"
     "|(没有|有些|有点|非常|极度|极其)困难|很轻|中等|偏重|严重|[轻中重]度"
@@ -55,29 +58,37 @@ def is_missing_code(cell: str) -> bool:
     return bool(_MISSING.fullmatch(simplify(cell[:_LONGEST])))
 
 
-def meanings(words: str, instrument: Instrument) -> set[int]:
+def meanings(words: str, instrument: Instrument, item: int = 1) -> set[int]:
     """The answers that these words name: one for a label, also beside its translation."""
-    labels = patterns(instrument).labels
+    return _meanings(words, patterns(instrument).labels[item])
 
+
+def _meanings(words: str, labels: Mapping[int, re.Pattern[str]]) -> set[int]:
     def named(text: str) -> set[int]:
         letters = squeeze(text)
-        return {answer for answer, label in enumerate(labels) if label.fullmatch(letters)}
+        return {answer for answer, label in labels.items() if label.fullmatch(letters)}
 
     parts = [tick(part).words for part in _SEVERAL.split(words)]
     found = [named(p) or {a for half in _TRANSLATION.split(p) for a in named(half)} for p in parts]
     return set().union(*found) if all(found) else set()
 
 
-def meaning(words: str, instrument: Instrument) -> int | None:
-    found = meanings(words, instrument)
+def meaning(words: str, instrument: Instrument, item: int = 1) -> int | None:
+    found = meanings(words, instrument, item)
     return found.pop() if len(found) == 1 else None
 
 
-def is_tick(cell: str) -> bool:
+def is_tick(cell: str, instruments: Iterable[Instrument] | None = None) -> bool:
     """Whether this is a small number or a stock label, of any questionnaire."""
     code, words = tick(cell)
     if not words:
         return code is not None and (code <= 10 or is_missing_code(cell))
     if is_missing_code(cell) or _OTHER_TICKS.fullmatch(squeeze(words)):
         return True
-    return any(meanings(words, instrument) for instrument in INSTRUMENTS.values())
+    return bool(_meanings(words, {0: _any_label(*instruments or INSTRUMENTS.values())}))
+
+
+@lru_cache(maxsize=8)
+def _any_label(*instruments: Instrument) -> re.Pattern[str]:
+    by_item = (labels for each in instruments for labels in patterns(each).labels.values())
+    return either(label.pattern for labels in by_item for label in labels.values())

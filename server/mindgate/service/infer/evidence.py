@@ -63,9 +63,9 @@ def _form(form: ValidForm, screened: Screened) -> triage.Form:
         )
         for index, tally in enumerate(tallies)
     ]
-    previous: list[int | None] = [None] * len(tallies)
+    previous: list[float | None] = [None] * len(tallies)
     for earlier in screened.person.previous:
-        if earlier.instrument is instrument:
+        if earlier.instrument is instrument and tallies:
             previous = [tally.score for tally in earlier.tallies]
     return triage.Form(instrument, row, tallies, ranks, previous)
 

@@ -32,9 +32,9 @@ def _scale(tally: Tally, rank: int | None, likeliest: int | None) -> pb.ScaleRes
     return pb.ScaleResult(
         severity=_severity(rank),
         basis=pb.Basis.ValueType(Basis.INSUFFICIENT if rank is None else tally.basis),
-        score=tally.score,
-        min_score=tally.min_score,
-        max_score=tally.max_score,
+        score=None if tally.score is None else int(tally.score),
+        min_score=int(tally.min_score),
+        max_score=int(tally.max_score),
         answered=tally.answered,
         model=None if likeliest is None else pb.ModelOutput(severity=_severity(likeliest)),
     )

@@ -12,6 +12,7 @@ from mindgate.models import dass21
 from mindgate.service.infer.evidence import Screened, evidence
 from mindgate.service.record import metrics
 from mindgate.service.respond import notices
+from mindgate.service.respond.instruments import whole
 from mindgate.service.respond.text import risk_flag, write_text
 from mindgate.v1 import screening_pb2 as pb
 
@@ -31,7 +32,9 @@ def write_screen(screened: Screened, response: pb.ScreenResponse, language: Lang
         scales = map(_scale, form.tallies, form.ranks, form.previous)
         result = response.forms.add(instrument=form.instrument.id, scales=scales)
         cautions = notices.age_notices(form.instrument, person.respondent[0], language)
-        cautions += notices.doubts(given, language)
+        cautions += notices.form_notices(given, language)
+        if form.instrument.site:
+            result.site = form.instrument.site
         if screened.estimate and any(map(dass21.is_needed, form.tallies)):
             result.model_version = screened.estimate.version
             if not screened.estimate.probabilities:
@@ -93,17 +96,21 @@ def _code(name: str) -> pb.ReasonCode.ValueType:
 
 
 @lru_cache(maxsize=1 << 14)  # Copying one is quicker than setting its fields.
-def _scale(tally: Tally, rank: int | None, previous: int | None) -> pb.ScaleScore:
-    scale = pb.ScaleScore(
-        name=tally.scale.name,
-        score=tally.score,
-        band=(tally.band or "") if rank is None else tally.scale.bands[rank],
+def _scale(tally: Tally, rank: int | None, previous: float | None) -> pb.ScaleScore:
+    scale, score, low, high = tally.scale, tally.score, tally.min_score, tally.max_score
+    result = pb.ScaleScore(
+        name=scale.name,
+        score=None if score is None else whole(scale, score),
+        band=(tally.band or "") if rank is None else scale.bands[rank],
         basis=pb.Basis.ValueType(Basis.INSUFFICIENT if rank is None else tally.basis),
-        min_score=tally.min_score,
-        max_score=tally.max_score,
+        min_score=whole(scale, low),
+        max_score=whole(scale, high),
         answered=tally.answered,
+        mean=pb.Mean(score=score, min_score=low, max_score=high) if scale.is_mean else None,
     )
-    if tally.score is not None and previous is not None:
-        scale.change.previous_score = previous
-        scale.change.verdict = pb.Verdict.ValueType(change(tally.scale, previous, tally.score))
-    return scale
+    if score is not None and previous is not None and (verdict := change(scale, previous, score)):
+        result.change.previous_score = whole(scale, previous)
+        result.change.verdict = pb.Verdict.ValueType(verdict)
+        if scale.is_mean:
+            result.mean.previous_score = previous
+    return result

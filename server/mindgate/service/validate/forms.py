@@ -8,15 +8,24 @@ from typing import Any, NamedTuple
 
 from mindgate.core import limits
 from mindgate.core.errors import Fault
-from mindgate.core.instruments import DASS21, INSTRUMENTS, Instrument, Tally, as_row, score_row
+from mindgate.core.instruments import (
+    DASS21,
+    INSTRUMENTS,
+    Instrument,
+    Tally,
+    as_answers,
+    as_row,
+    is_held,
+    score_row,
+)
 from mindgate.core.messages import Message
 from mindgate.models.dass21_features import EDUCATIONS, GENDERS
 from mindgate.service.validate.decoding import decode
 from mindgate.v1 import screening_pb2 as pb
 
 _AGES = range(limits.MIN_AGE, limits.MAX_AGE + 1)
-# Both are more than a valid request can have. A form of an unknown instrument is read, not scored.
-_MOST_FORMS_READ, _MOST_FORMS_SCORED = 100, 2 * len(INSTRUMENTS)
+_MOST_FORMS_READ = 100  # past the number that a valid request can have
+_MOST_REPEATS = 5
 
 Respondent = tuple[int, int, int]  # age, gender and education, each 0 if not known
 
@@ -43,13 +52,13 @@ def read_dass21(encoded: bytes, faults: list[Fault]) -> Dass21Form:
 
 def read_forms(field: str, given: Sequence[pb.Form], faults: list[Fault]) -> list[ValidForm]:
     forms: list[ValidForm] = []
-    for index, form in enumerate(given[:_MOST_FORMS_READ]):
+    for index, form in enumerate(given[: len(INSTRUMENTS) + _MOST_FORMS_READ]):
         at = f"{field}[{index}]."
         if (instrument := INSTRUMENTS.get(form.instrument)) is None:
             unknown = Message("refusal.instrument", known=", ".join(INSTRUMENTS))
             faults.append(Fault(unknown, f"{at}instrument"))
             continue
-        if len(forms) == _MOST_FORMS_SCORED:
+        if faults and len(forms) >= len(INSTRUMENTS) + _MOST_REPEATS:
             break
         if forms and any(earlier.instrument is instrument for earlier in forms):
             twice = Message("refusal.twice", instrument=instrument.id)
@@ -59,7 +68,21 @@ def read_forms(field: str, given: Sequence[pb.Form], faults: list[Fault]) -> lis
         if seconds and not 0 < seconds < math.inf:
             faults.append(Fault(Message("refusal.seconds"), f"{at}seconds"))
         forms.append(ValidForm(instrument, row, seconds, score_row(instrument, row)))
+    if len(forms) > 1 and field == "forms" and any(form.instrument.long_forms for form in forms):
+        return [form._replace(tallies=[]) if _is_held(form, forms) else form for form in forms]
     return forms
+
+
+def _is_held(short: ValidForm, forms: Sequence[ValidForm]) -> bool:
+    """With other answers than its long form's, a short form was asked apart and is scored too."""
+
+    def answers(form: ValidForm) -> set[tuple[tuple[str, int], int]]:
+        given = as_answers(form.instrument, form.row)
+        return {(form.instrument.items[item].origin, given[item]) for item in given}
+
+    longer = [form for form in forms if len(form.row) > len(short.row)]
+    is_within = is_held(short.instrument, (form.instrument for form in longer))
+    return is_within and not answers(short).difference(*map(answers, longer))
 
 
 def _read_answers(
@@ -67,7 +90,7 @@ def _read_answers(
 ) -> bytes:
     """The answers as a row. Of a faulty form only the alert items are kept."""
     valid, pick_all = _rules(instrument)
-    is_complete = len(given) == len(instrument.items) > 1
+    is_complete = valid and len(given) == len(instrument.items) > 1
     try:
         # Picking is twice as quick, and only a complete form allows it. If an unknown item stands
         # in for one, protobuf adds the missing key to `given`, and the count below catches that.
@@ -76,25 +99,36 @@ def _read_answers(
         row = b""
     if 0 < len(given) == len(row) - len(row.translate(None, valid)):
         return row
-    faults.append(_fault_in(instrument, given, f"{at}answers"))
-    # One past the top answer is the top of a form that is coded from 1.
-    top, alerts = instrument.answers[-1], {i: given.get(i, 0) for i in instrument.alert_items}
-    return as_row(instrument, {i: min(a, top) for i, a in alerts.items() if 0 <= a <= top + 1})
+    if not (fault := _fault_in(instrument, given, f"{at}answers")):
+        return as_row(instrument, given)
+    faults.append(fault)
+    alerts = {}
+    for item in instrument.alert_items.keys() & given.keys():
+        options = instrument.items[item].options
+        # One past the top answer is the top of a form that is coded one higher.
+        if given[item] in options or given[item] - 1 in options:
+            alerts[item] = min(given[item], max(options))
+    return as_row(instrument, alerts)
 
 
 @cache
 def _rules(instrument: Instrument) -> tuple[bytes, Callable[[Mapping[int, int]], Any]]:
-    return bytes(instrument.answers), itemgetter(*instrument.items)
+    """The quick check's valid bytes. There are none unless every item has the same, from 0."""
+    answers = [*range(len(instrument.answers))]
+    is_even = all([*item.options] == answers for item in instrument.items.values())
+    return bytes(answers if is_even else ()), itemgetter(*instrument.items)
 
 
-def _fault_in(instrument: Instrument, given: Mapping[int, int], field: str) -> Fault:
+def _fault_in(instrument: Instrument, given: Mapping[int, int], field: str) -> Fault | None:
     for item in sorted(given):
         if item not in instrument.items:
             return _outside(f"{field}[{item}]", "item", [*instrument.items], item)
-        if (answer := given[item]) not in instrument.answers:
-            key = "answer_from_one" if answer == len(instrument.answers) else "answer"
-            return _outside(f"{field}[{item}]", key, instrument.answers, answer)
-    return Fault(Message("refusal.no_items"), field)
+        if (answer := given[item]) not in (options := instrument.items[item].options):
+            # A yes or no that is coded 1 and 2 may have either first.
+            is_shifted = 0 in options and answer == len(options) > 2
+            key = "answer_from_one" if is_shifted else "answer"
+            return _outside(f"{field}[{item}]", key, [*options], answer)
+    return None if given else Fault(Message("refusal.no_items"), field)
 
 
 def read_respondent(who: pb.Respondent, faults: list[Fault]) -> Respondent:
