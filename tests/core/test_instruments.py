@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mindgate.core.errors import UserError
 from mindgate.core.instruments import (
     DASS21,
     INSTRUMENTS,
@@ -101,5 +102,5 @@ def test_a_data_file_alone_makes_an_instrument():
 def test_a_slip_in_a_data_file_is_refused(tmp_path, right, wrong):
     path = tmp_path / "slip.toml"
     path.write_text(INVENTED.read_text("utf-8").replace(right, wrong), "utf-8")
-    with pytest.raises(ValueError, match=r"slip\.toml: sleep"):
+    with pytest.raises(UserError, match=r"slip\.toml: scales\.sleep"):
         read(path)
