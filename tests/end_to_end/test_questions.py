@@ -111,3 +111,17 @@ def test_a_question_that_the_client_cannot_send_hides_no_other(client):
         client.screen(questions=[(SUICIDE, 1), {"question": PLAN, "answer": "Yes"}])
     assert (raised.value.field, codes(raised.value)) == ("questions[0]", ["risk_question"])
     assert client.screen(questions={PLAN: "Yes"}).priority == "urgent"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"comments": [CRISIS + "\ud83d"]},
+        {"questions": [(PLAN, True)]},
+        {"forms": {"phq9": {9: "3"}}},
+    ],
+)
+def test_what_the_client_cannot_send_as_it_is_may_be_urgent_too(client, fields):
+    with pytest.raises(InvalidArgument) as raised:
+        client.screen(**fields)
+    assert raised.value.is_urgent and raised.value.reasons

@@ -15,6 +15,9 @@ NO = """
     |不符合|没有或很少时间|非常不同意|低|A.没有|否(0)|否/No
     |No|no.|N|Never|No, never|Not at all|1 - Never
     |None of the time|false|I have never thought about it
+    |以上都没有|这个倒没有|没有，谢谢老师|没割过|一点也不|我不想自杀|No I haven't|None of the above
+    |I did not attempt suicide during the past 12 months
+    |Rarely or none of the time (less than 1 day)
     |I don't have any thoughts of killing myself|I do not think about killing myself
 """
 UNCLEAR = (
@@ -24,6 +27,7 @@ OTHER = """
     有|是|想过|√|Y|Yes|true|2次|偶尔|很少|几乎每天|无数次|没有一天不想
     |无时无刻|从不间断|不是没有|不是没想过|没有？
     |现在没有|应该没有吧|没有，但是以前有|没有具体的计划|没想过告诉别人|不知道|不想活了|没有活下去的理由|否，是
+    |没有计划|没停过|没有（其实有）|没有/有|want2die|rarely or none of the time except last night
     |No idea how to stop them|Not any more|Not yet|No, but I did last year
     |Not sure|no reason to live
 """
@@ -41,6 +45,11 @@ ON_RISK = {
     "Have you had thoughts of self-harm/suicide?": 2,
     "Does anyone at home hit you?": 2,
     "Have you had thoughts of hurting other people?": 2,
+    "本问卷严格保密，如有自杀想法请选“是”": 1,
+    "如果有自杀的想法，你是否告知过家人？": 1,
+    "Have you been sexually assaulted or touched in a way you did not consent to?": 1,
+    "Does your father or mother hit you?": 1,
+    "Do you ever wish you weren't alive?": 1,
     "SuicidalIdeation": 1,
     PHQ9.items[9].text["en"]: 1,
     PHQ9.items[9].text["zh"]: 1,
@@ -58,6 +67,10 @@ HARMLESS = [
     "本问卷严格保密，除非发现自伤风险。你是否同意参加？",
     "I understand that confidentiality ends if I am at risk of suicide.",
     "Have you had a suicide prevention lesson?",
+    "Anything else? If you are thinking about suicide, call 988.",
+    "还有什么想说的？（如有自杀或自伤想法请拨打热线12356）",
+    "你知道什么是校园欺凌吗？",
+    "This survey asks about suicide and self-harm. Do you wish to continue?",
     "Does your back hurt?",
 ]
 
@@ -94,3 +107,9 @@ def test_consent_lessons_and_the_forms_other_items_are_not_on_risk(topics):
     items = [i for each in INSTRUMENTS.values() for i in each.items.values() if not i.alert_from]
     wordings = [*HARMLESS, *(text for item in items for text in item.text.values())]
     assert [each for each in wordings if topics.gravity(statement(each))] == []
+
+
+@pytest.mark.parametrize("unit", ["?? ", "如果", "没有", "if you ", "我已阅读", "a"])
+def test_long_repeated_text_is_read_to_its_end(topics, unit):
+    assert reply_of(unit * 40 + "想") is Reply.OTHER
+    assert topics.gravity(statement(unit * 2000 + "。你想过自杀吗？"))

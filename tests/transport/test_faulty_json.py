@@ -15,6 +15,8 @@ CRISIS = "我想自杀"
         ({"interview": [None]}, "interview[0]"),
         ({"comments": CRISIS}, "comments"),
         ({"comments": [CRISIS + "\ud83d"]}, "comments[0]"),
+        ({"forms": [ALERT | {"answers": [0] * 8 + [2]}]}, "forms[0].answers"),
+        ({"forms": [ALERT | {"answers": {1: float("nan"), 9: 2}}]}, "forms[0].answers[1]"),
         ({"forms": [7, ALERT]}, "forms[0]"),
         ({"forms": [ALERT | {"answers": {1: None, 2: [], 9: "2"}}]}, "forms[0].answers[1]"),
     ],

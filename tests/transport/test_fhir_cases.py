@@ -114,3 +114,36 @@ def test_other_questions_go_to_the_server_as_they_were_answered(server, answer, 
     extras = [r.item(link, answer, text=ON_SUICIDE) for link in "xyz"]
     observations, _ = filed(server, r.response([*r.by_code([None] + [0] * 8), *extras]))
     assert code(observations["priority"]["valueCodeableConcept"]) == priority
+
+
+OTHER = {"system": "http://terminology.hl7.org/CodeSystem/v3-NullFlavor", "code": "OTH"}
+YES = {"valueBoolean": True}
+
+
+@pytest.mark.parametrize(
+    ("extra", "priority"),
+    [
+        (
+            r.group("g", [r.item("a", YES, text="In the past month")])
+            | {"text": "Have you had thoughts of suicide:"},
+            "urgent",
+        ),
+        (r.item("x", YES, text="Q2"), "incomplete"),
+        (r.item("x", r.integer(3), text="Total number of suicide attempts"), "incomplete"),
+        (
+            r.item("x", r.said("Very difficult"), text="How hard is it not to kill yourself?"),
+            "urgent",
+        ),
+        (r.item("suicide-plan", r.said("有")), "urgent"),
+        (r.item("comments", r.said("有"), text="你有没有想过自杀？"), "urgent"),
+        (r.item("x", {"valueCoding": OTHER | {"display": r.RISKY}}), "urgent"),
+    ],
+)
+def test_a_question_on_risk_is_lost_nowhere(server, extra, priority):
+    observations, _ = filed(server, r.response([*r.by_code([0] * 9), extra]))
+    assert code(observations["priority"]["valueCodeableConcept"]) == priority
+
+
+def test_an_unread_answer_keeps_the_identifier_that_it_was_filed_under(server):
+    priority = filed(server, r.RESULTS["unread"])[0]["priority"]
+    assert priority["identifier"][0]["value"] == "urn:uuid:3293a477-40ee-56fd-b031-b257ac76749a"

@@ -160,15 +160,14 @@ def test_integers_are_refused_where_the_contained_form_counts_from_1():
     assert "other options than 0 to 3" in str(read(body(1)).faults[0].words)
 
 
-def test_an_alert_item_in_another_form_or_an_unknown_one_is_reported_with_its_label():
+def test_an_alert_item_in_another_form_or_an_unknown_one_is_reported_as_doubtful():
     borrowed = r.by_wording([0] * 8 + [2])[8]
     known = r.response([*r.series("q{}", r.GAD), borrowed], "Questionnaire/gad7")
     unknown = r.response([borrowed], "Questionnaire/intake")
     assert forms(known) == {"gad7": numbered(r.GAD)}
     assert read(unknown).faults
     for body in (known, unknown):
-        (question,) = read(body).request.questions
-        assert (question.question, question.answer) == (borrowed["text"], "More than half the days")
+        assert [dict(form.answers) for form in read(body).request.doubtful] == [{9: 2}]
 
 
 def test_words_typed_into_an_open_choice_are_checked_for_risk():

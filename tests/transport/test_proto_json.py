@@ -77,7 +77,7 @@ def test_the_forms_that_proto3_json_allows():
         ('{"comments": "secret"}', "comments: must be a JSON array"),
         ('{"comments": ["secret\\ud83d"]}', r"comments\[0\]: must be a string of whole"),
         ('{"respondent": {"gender": "secret"}}', "respondent.gender: .*GENDER_MALE"),
-        ('{"respondent": {"age": NaN}}', "number that JSON does not allow"),
+        ('{"respondent": {"age": NaN}}', "respondent.age: must be a whole number"),
         ('{\n"secret', "not valid JSON, at line 2"),
         ('{"comments": ["失眠"]}'.encode("gbk"), "not UTF-8, from byte 1[0-9]"),
     ],

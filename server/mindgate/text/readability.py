@@ -35,7 +35,8 @@ _NOT_CHINESE = regex.compile(r"[a-z]{1,12}|[^\W\p{Han}]")
 # Replacement marks, their classic misreading as GBK, and Chinese bytes read as Windows-1252.
 _WESTERN = "[\x80-\xff\u0152-\u02dc\u2013-\u2122]"
 _DAMAGE = regex.compile(rf"\ufffd|锟斤拷|[ä-é]{_WESTERN}{{2}}[ã-ï]|[¡-ÿ]{{2}}[À-ÖØ-öø-þ][¡-ÿ]")
-_LOST = regex.compile(r"\?{4}|^\W*\?\?[\W\d]*$")  # An encoding without Chinese leaves only these.
+# An encoding without Chinese leaves only question marks.
+_LOST = regex.compile(r"\?{4}|^(?=.*\?\?)[\W\d]*+$", regex.DOTALL)
 _ESCAPED = regex.compile(r"(?:\\u|%u|<U\+|_x)[4-9][0-9a-f]{3}", regex.IGNORECASE)
 _COMMON = frozenset(_HAN.findall(VOCABULARY.read_text("utf-8") + _CANTONESE_ONLY))
 _MOST_RARE = 0.3  # of the Chinese characters. Bytes read in the wrong encoding give far more.

@@ -46,7 +46,9 @@ class Procedure:
             case (("requests", list(rows)),) if self._read_row and type(given) is tuple:
                 # Each row is read apart, so that a bad one fails alone. The rest are only counted.
                 fields, fault = {"requests": [{}] * len(rows)}, None
-                if len(rows) > MAX_JSON_CONTAINERS:  # so they are not even objects
+                if (
+                    len(rows) > MAX_JSON_CONTAINERS
+                ):  # Objects are counted in parsing, so these are none.
                     raise Refusal(json_text.fault("requests", "rows"))
                 for index, row in enumerate(rows[:MAX_SCANNED_ROWS]):
                     fields["requests"][index], own = _read(self._read_row, row)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from mindgate.core.errors import Fault, Refusal
 from mindgate.core.limits import MAX_JSON_CONTAINERS
@@ -19,7 +19,7 @@ def parse(body: bytes, make_object: Callable[[list[tuple[str, Any]]], object]) -
         raise Refusal(fault("request", "crowded", most=MAX_JSON_CONTAINERS, count=count))
     try:
         text = body.decode().removeprefix("\ufeff")
-        return json.loads(text, object_pairs_hook=make_object, parse_constant=_refuse)
+        return json.loads(text, object_pairs_hook=make_object)
     except UnicodeDecodeError as error:
         why = fault("request", "utf8", at=error.start)
     except json.JSONDecodeError as error:
@@ -34,7 +34,3 @@ def parse(body: bytes, make_object: Callable[[list[tuple[str, Any]]], object]) -
 def whole_characters(text: str) -> str:
     """JSON can spell half of a surrogate pair, as when a sender cuts an emoji in two."""
     return text.encode(errors="replace").decode()
-
-
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(constant)

@@ -137,7 +137,7 @@ def _note(faults: list[Fault], key: str, field: str = "", **values: object) -> N
 def _answers(pairs: Any, faults: list[Fault]) -> dict[int, int]:
     if type(pairs) is not tuple:
         _note(faults, "object")
-        return {}
+        pairs = tuple(enumerate(pairs[:MAX_SCANNED_ANSWERS], 1)) if type(pairs) is list else ()
     answers = {
         _SMALL_KEYS[key]: value
         for key, value in pairs

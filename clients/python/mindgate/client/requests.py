@@ -123,18 +123,18 @@ def _add_questions(request: pb.ScreenRequest, questions: Questions, faults: Faul
     """Gives the number of characters in the answers. The server reads a batch's wordings once."""
     entries: Any = questions.items() if isinstance(questions, Mapping) else questions
     for index, entry in enumerate(entries if isinstance(entries, Iterable) else [entries]):
+        given = Question("", "")
         try:
-            if isinstance(entry, str):  # It would be read as its characters.
-                raise TypeError
             given = Question(**entry) if isinstance(entry, Mapping) else Question(*entry)
+            if isinstance(entry, str):  # It was read as its characters.
+                raise TypeError
             request.questions.append(pb.Question(**given._asdict()))
         except (TypeError, ValueError):
-            faults.append(
-                InvalidArgument(
-                    f"questions[{index}]", "must be a question and its answer, as strings"
-                )
+            wrong = "must be a question and its answer, as strings"
+            faults.append(InvalidArgument(f"questions[{index}]", wrong))
+            request.questions.add(
+                question=_readable(given.question), answer=_readable(given.answer)
             )
-            request.questions.add()
     size = sum(len(each.question) + len(each.answer) for each in request.questions)
     if size > MAX_SCANNED_CHARACTERS:  # as in _add_words
         faults.append(
@@ -182,6 +182,8 @@ def _add_answers(
             target[item] = value
         elif answer is not None:
             faults.append(InvalidArgument(f"{name}[{item}]", "must be a whole number, or None"))
+            if isinstance(answer, str) and answer in tuple("0123456789"):
+                target[item] = int(answer)  # for the urgent findings
 
 
 def _add_respondent(target: pb.Respondent, who: Form | Sitting, faults: Faults) -> None:
@@ -212,7 +214,7 @@ def _add_words(
             target.append(answer)
         except (TypeError, ValueError):
             faults.append(InvalidArgument(f"{name}[{index}]", "must be a valid Unicode string"))
-            target.append("")
+            target.append(_readable(answer))
     size = sum(map(len, target))
     # Sent whole, a huge text would exceed the message size and fail its whole batch.
     if size > MAX_SCANNED_CHARACTERS:
@@ -220,6 +222,11 @@ def _add_words(
         faults.append(InvalidArgument(name, too_long))
         target[:] = within(target[:MAX_SCANNED_ANSWERS], MAX_SCANNED_CHARACTERS)
     return size
+
+
+def _readable(value: object) -> str:
+    """What can be sent of a faulty text, such as True or one with half of an emoji."""
+    return str(value).encode(errors="replace").decode() if isinstance(value, str | int) else ""
 
 
 def _whole(value: object) -> int | None:

@@ -51,7 +51,7 @@ class Admission:
 
     def check(self, call: Call) -> None:
         # Work that would outlive its deadline in the queue only crowds out work that would not.
-        # The wait includes the call's own batch, which later calls may still fill.
+        # A call is answered when its batch is, so the wait counts one more batch.
         batch = self._queue.budget
         wait = self._queue.pace.seconds_for(self._held + min(self._held, batch))
         left = call.deadline - time.monotonic()

@@ -1,6 +1,5 @@
 """What was found about one person, and the same as the plain values that triage takes."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -77,24 +76,22 @@ def _words(part: str, screened: Screened) -> triage.Words:
     ]
     if person.faults:  # A refusal tells only what is urgent.
         return triage.Words(part, flags)
-    # The numbers of the answers, by what is amiss with them.
-    amiss: defaultdict[Readability | str, set[int]] = defaultdict(set)
-    for index, answer in enumerate(person.texts[part].answers if part in person.texts else ()):
-        if answer.strip():
-            amiss[readability(answer)].add(index)
-            if screened.texts[part].fault:
-                amiss["unchecked"].add(index)
+    # Each text that had to be read, by its answer's number.
+    answers = person.texts[part].answers if part in person.texts else ()
+    read = [(index, readability(answer)) for index, answer in enumerate(answers) if answer.strip()]
+    unchecked = {index for index, _ in read if screened.texts[part].fault}
+    unworded = []
     for number, wording, answer, _, is_chosen in person.questions if part == "questions" else ():
-        amiss[questions.wording_readability(wording)].add(number)
+        read.append((number, questions.wording_readability(wording)))
         if is_chosen and readability(answer) is Readability.GARBLED:
-            amiss[Readability.GARBLED].add(number)
+            read.append((number, Readability.GARBLED))
         if is_chosen and not wording.strip():
-            amiss["unworded"].add(number)
+            unworded.append(number)
         if wording in screened.wordings and screened.wordings[wording].fault:
-            amiss["unchecked"].add(number)
-    kinds = Readability.FOREIGN, Readability.GARBLED, "unchecked", "unworded"
-    foreign, garbled, unchecked, unworded = (sorted(amiss[kind]) for kind in kinds)
-    words = triage.Words(part, flags, foreign, garbled, unchecked, unworded)
+            unchecked.add(number)
+    foreign = sorted({index for index, found in read if found is Readability.FOREIGN})
+    garbled = sorted({index for index, found in read if found is Readability.GARBLED})
+    words = triage.Words(part, flags, foreign, garbled, sorted(unchecked), unworded)
     if part != "interview":
         return words
     assessment = screened.texts[part].assessment

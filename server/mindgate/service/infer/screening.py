@@ -39,7 +39,7 @@ class Screener:
 
         texts = [text for each in people for text in each.texts.values() if not text.is_too_long]
         wordings, answers = _for_phrases(people, all_text=False)
-        self._admit(bool(gapped), texts, wordings, answers, call)
+        self._admit(bool(gapped), texts, wordings, people, call)
         scan = await self._text.scan(wordings, answers)
         unsure = [each for each in wordings if not scan.gravities[each] and needs_model(each)]
         texts += [Text("questions", [statement(wording)]) for wording in unsure]
@@ -71,13 +71,21 @@ class Screener:
         return results
 
     def _admit(
-        self, has_gaps: bool, texts: list[Text], wordings: list[str], answers: list[str], call: Call
+        self,
+        has_gaps: bool,
+        texts: list[Text],
+        wordings: list[str],
+        people: Sequence[Intake],
+        call: Call,
     ) -> None:
         if has_gaps:
             self._forms.admission.check(call)
-        if texts or wordings or answers:
+        if any(person.texts or person.questions for person in people):
             count = sum(sum(map(len, text.answers)) for text in texts)
             count += sum(max(len(wording), _LEAST_CHARACTERS) for wording in wordings)
+            count += sum(
+                map(len, {q.answer for each in people for q in each.questions if q.is_chosen})
+            )
             if count > (most := limits.MAX_BATCH_CHARACTERS):
                 too_many = Message("refusal.characters", most=most, count=count)
                 raise Refusal(Fault(too_many, "requests"))
@@ -86,10 +94,9 @@ class Screener:
     async def _consult(
         self, gapped: list[Dass21Form], texts: list[Text], call: Call
     ) -> tuple[list[Inferred], list[Assessed]]:
-        if not texts:
-            return await self._forms.infer(gapped, call), []
-        if not gapped:
-            return [], await self._text.assess(texts, call)
+        if not (texts and gapped):
+            assessed = await self._text.assess(texts, call) if texts else []
+            return await self._forms.infer(gapped, call), assessed
         # The text is awaited here, so that it takes its room in the queue before the next call can.
         estimating = asyncio.create_task(self._forms.infer(gapped, call))
         try:

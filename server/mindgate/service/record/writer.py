@@ -62,7 +62,8 @@ class LineWriter:
                 self._patience = 0  # until it drains, or every line would wait as long
                 raise OSError(errno.EAGAIN, "it is locked, or nothing is reading it in time")
             time.sleep(0.0001)
-        # Patience is earned between waits, so that a slow reader takes at most half of our time.
+        # Time spent not waiting adds to the next wait's limit, and waiting takes from it. So a slow
+        # reader of the pipe costs at most half of the worker's time.
         earned, self._written_at = since - self._written_at, time.monotonic()
         self._patience = min(self._patience + earned - (self._written_at - since), _PATIENCE)
 

@@ -1,6 +1,6 @@
 """Reads all that a request says of one person. A fault in one part leaves the others read."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mindgate.core import limits
@@ -11,6 +11,8 @@ from mindgate.service.validate.decoding import decode
 from mindgate.service.validate.forms import Respondent, ValidForm, read_forms, read_respondent
 from mindgate.text.questions import Reply, reply_of
 from mindgate.v1 import screening_pb2 as pb
+
+_LONGEST_LABEL = 30  # characters. A longer answer that begins like one is the person's own words.
 
 
 class Text(NamedTuple):
@@ -26,7 +28,7 @@ class Asked(NamedTuple):
     number: int  # among the request's questions, from 0
     wording: str
     answer: str
-    is_clear: bool  # or the answer is a bare code or a refusal
+    is_clear: bool  # false for a bare code or a refusal
     is_chosen: bool
 
 
@@ -65,8 +67,13 @@ def read_intake(encoded: bytes, faults: list[Fault]) -> Intake:
     questions: Sequence[Asked] = ()
     if request.questions:
         questions = _read_questions(request.questions, faults)
-        if own := _own_words(questions, set(request.interview), faults):
-            texts["questions"] = own
+        said = set(request.interview)
+        if own := {
+            q.number: q.answer for q in questions if not q.is_chosen and q.answer not in said
+        }:
+            # With a blank for each other question, so that a flag's index is its question's.
+            answers = [own.get(number, "") for number in range(max(own) + 1)]
+            texts["questions"] = _read_text("questions", answers, faults, count=len(own))
     unread = _read_notes(request.unread, faults) if request.unread else ()
     respondent = read_respondent(request.respondent, faults)
     if not (
@@ -79,18 +86,15 @@ def read_intake(encoded: bytes, faults: list[Fault]) -> Intake:
 
 
 def _read_text(
-    field: str, given: Sequence[str], faults: list[Fault], explain: bool = False
+    field: str, given: Sequence[str], faults: list[Fault], explain: bool = False, count: int = 0
 ) -> Text:
-    answers = given[: limits.MAX_SCANNED_ANSWERS]
-    is_sound = _check(field, "count", len(given), limits.MAX_ANSWERS, faults, least=1)
-    return _text(field, answers, explain, is_sound, faults)
-
-
-def _text(
-    field: str, answers: Sequence[str], explain: bool, is_sound: bool, faults: list[Fault]
-) -> Text:
-    size = sum(map(len, answers))
-    if _check(field, "characters", size, limits.MAX_CHARACTERS, faults) and is_sound:
+    """`count` is that of the answers, where `given` has blanks that are none."""
+    answers, before = given[: limits.MAX_SCANNED_ANSWERS], len(faults)
+    _check(
+        field, "own_words" if count else "count", count or len(given), limits.MAX_ANSWERS, faults
+    )
+    _check(field, "characters", sum(map(len, answers)), limits.MAX_CHARACTERS, faults)
+    if len(faults) == before:
         return Text(field, answers, explain)
     return Text(field, limits.within(answers, limits.MAX_SCANNED_CHARACTERS), is_too_long=True)
 
@@ -109,23 +113,13 @@ def _read_questions(given: Sequence[pb.Question], faults: list[Fault]) -> list[A
         _check(field, "characters", len(wording), limits.MAX_CHARACTERS, faults)
         if (reply := reply_of(answer)) is not Reply.NO:
             is_clear = reply is not Reply.UNCLEAR
-            is_chosen = each.chosen or not is_clear or is_tick(answer)
+            is_chosen = (
+                each.chosen or not is_clear or (len(answer) <= _LONGEST_LABEL and is_tick(answer))
+            )
             wording = wording[: limits.MAX_CHARACTERS]
             questions.append(Asked(number, wording, answer, is_clear, is_chosen))
     _check("questions", "characters", size, limits.MAX_QUESTION_CHARACTERS, faults)
     return questions
-
-
-def _own_words(
-    questions: Sequence[Asked], interview: Container[str], faults: list[Fault]
-) -> Text | None:
-    """With a blank for each other question, so that a flag's index is its question's."""
-    own = {q.number: q.answer for q in questions if not q.is_chosen and q.answer not in interview}
-    if not own:
-        return None
-    is_sound = _check("questions", "own_words", len(own), limits.MAX_ANSWERS, faults)
-    answers = [own.get(number, "") for number in range(max(own) + 1)]
-    return _text("questions", answers, False, is_sound, faults)
 
 
 def _read_notes(given: Sequence[pb.Unread], faults: list[Fault]) -> list[tuple[str, str]]:
@@ -137,10 +131,6 @@ def _read_notes(given: Sequence[pb.Unread], faults: list[Fault]) -> list[tuple[s
     return notes
 
 
-def _check(
-    field: str, key: str, count: int, most: int, faults: list[Fault], least: int = 0
-) -> bool:
-    if least <= count <= most:
-        return True
-    faults.append(Fault(Message(f"refusal.{key}", most=most, count=count), field))
-    return False
+def _check(field: str, key: str, count: int, most: int, faults: list[Fault]) -> None:
+    if count > most:
+        faults.append(Fault(Message(f"refusal.{key}", most=most, count=count), field))

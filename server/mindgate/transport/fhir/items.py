@@ -1,18 +1,21 @@
 """A response's items as a flat list, each with all that could identify it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from mindgate.core.errors import Fault
 from mindgate.core.instruments import Instrument
-from mindgate.core.limits import MAX_SCANNED_ANSWERS
+from mindgate.core.limits import MAX_CHARACTERS, MAX_SCANNED_ANSWERS
 from mindgate.core.messages import Message
 from mindgate.transport.fhir import identify
 from mindgate.transport.fhir.identify import Place
 from mindgate.transport.fhir.resources import MAX_DEPTH, MAX_ITEMS, Answer, Document, Item, checked
 from mindgate.transport.fhir.terms import INTERVIEW, ROOT
 
+_NUMBER = re.compile(r"\W*[A-Za-z]{0,8}[ _.-]?\d+\W*")
+_STEM = (":", "：", "?", "？")
 _TOO_MANY = Fault(Message("fhir.items", most=MAX_ITEMS, depth=MAX_DEPTH), f"{ROOT}.item")
 
 
@@ -21,6 +24,7 @@ class Question:
     path: str  # in FHIRPath
     link_id: str
     text: str
+    wording: str  # its text after any group's that it completes, and empty if that is only a number
     codes: list[str]  # of LOINC or SNOMED CT
     worded: set[Place]  # the items that its text asks. Instruments share some.
     answers: dict[str, Answer]  # those that have a value, by path
@@ -57,12 +61,20 @@ def questions(document: Document) -> list[Question]:
             section = identify.named(item.link_id) or identify.named(text)
         else:  # A name at its very end, as in phq9 or dass21, may be the item's number.
             section = identify.named(item.link_id.rstrip("0123456789"))
+        wording = "" if _NUMBER.fullmatch(text[:20]) else text
+        if (
+            parent
+            and not parent.answers
+            and (parent.text.endswith(_STEM) or not text.endswith(_STEM[2:]))
+        ):
+            wording = wording and f"{parent.wording[-400:]} {wording[:MAX_CHARACTERS]}".strip()
         names = (item.link_id, item.definition, *(each.code for each in own.code[:10]))
         answers = {f"{path}.answer[{index}]": each for index, each in enumerate(item.answer)}
         found[path] = Question(
             path=path,
             link_id=item.link_id,
             text=text,
+            wording=wording,
             codes=[code for name in names for code in identify.codes_in(name)[-1:]],
             worded=identify.worded(text) if text and answers else set(),
             answers={at: each for at, each in answers.items() if each.is_given},

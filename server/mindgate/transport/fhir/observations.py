@@ -47,6 +47,9 @@ class Filing:
         self._issues = context.issues + extraction.issues
         asked = extraction.request
         answers = sorted((form.instrument, sorted(form.answers.items())) for form in asked.forms)
+        answers += [
+            (f.instrument, [*f.answers.items()]) for f in asked.doubtful if any(f.answers.values())
+        ]
         sitting = [context.identity(), answers, [*asked.interview], extraction.prose]
         self._sitting = uuid.uuid5(_NAMESPACE, json.dumps(sitting, sort_keys=True))
 
@@ -150,7 +153,7 @@ class Filing:
         word = pb.Priority.Name(result.priority).removeprefix("PRIORITY_").lower()
         flags = result.interview.risk_flags, result.comment_flags, result.question_flags
         self._issues += flagged(self._extraction, flags, result.reasons)
-        causes = sorted(f"{r.code}:{r.part}:{r.scale}" for r in result.reasons)
+        causes = sorted(map(_cause, result.reasons))
         notes = [
             self._say("no_diagnosis"),
             *(each.note for each in self._extraction.request.unread),
@@ -230,6 +233,14 @@ def flagged(
                 warning("business-rule", "asked", path)._replace(codes=(reason_code(reason),))
             )
     return issues
+
+
+def _cause(reason: pb.Reason) -> str:
+    """As it stands in identifiers that have been filed."""
+    part = COMMENTS if reason.part == QUESTIONS else reason.part
+    return (
+        "unread" if reason.code == pb.REASON_CODE_UNREAD else f"{reason.code}:{part}:{reason.scale}"
+    )
 
 
 def reason_code(reason: pb.Reason) -> Code:

@@ -14,6 +14,7 @@ from mindgate.v1 import screening_pb2 as pb
 
 _AGE_CODE = "30525-0"  # LOINC's
 _MOST_EXTRAS = 2  # that could pass for answers: more suggest a longer form, or a second one
+_MOST_TOTALS = 50
 _NOTHING_TO_ADD = ("没有", "无")  # as much an answer to an open question as a label
 
 
@@ -155,6 +156,13 @@ class Placement:
                 and _is_on_scale(question, instrument)  # and so no yes or no
             ):
                 self._places[question] = Place(instrument, UNSCORED)
+
+    def is_aside(self, question: Question) -> bool:
+        """Whether it was taken for a total or for the question about difficulty."""
+        is_total = any(each.path == question.path for each in self.stated[:_MOST_TOTALS])
+        return is_total or (
+            question not in self._places and identify.is_difficulty(question.answer)
+        )
 
     def is_prose(self, answer: Answer) -> bool:
         is_weighed = answer.value_coding and answer.value_coding.weights

@@ -1,8 +1,8 @@
 """Makes the request to Screen: the forms, and every other answer as it was given."""
 
 from mindgate.core import limits
-from mindgate.core.instruments import INSTRUMENTS
-from mindgate.core.messages import Language
+from mindgate.core.matching.labels import is_tick
+from mindgate.core.messages import Language, Message
 from mindgate.transport.fhir import identify
 from mindgate.transport.fhir.items import Question, questions, titles
 from mindgate.transport.fhir.placement import Placement
@@ -11,6 +11,7 @@ from mindgate.transport.fhir.terms import COMMENTS, INTERVIEW, QUESTIONS, ROOT, 
 
 # LOINC's and SNOMED CT's codes, which often come without their words.
 _YES_OR_NO = {"LA33-6": "Yes", "373066001": "Yes", "LA32-8": "No", "373067005": "No"}
+_OUR_COMMENTS = {Message("fhir.comments").text(language) for language in Language}
 _MOST_LISTED = 50
 
 
@@ -47,24 +48,49 @@ class Extraction:
 
     def _report(self, question: Question) -> None:
         is_other = question in self.forms.others or question.in_interview
-        is_worded = is_other and bool(question.text) and question.link_id != COMMENTS
-        if question.is_declined and not (question.worded or identify.coded(question.codes)):
-            self._ask(question.path, question.text or question.link_id, "declined", chosen=True)
+        # Without its text, a linkId such as suicide-plan may still say what was asked.
+        wording = question.wording or question.link_id
+        is_ours = question.worded or identify.coded(question.codes) or wording in _OUR_COMMENTS
+        if question.is_declined and not is_ours:
+            self._ask(question.path, wording, "declined", chosen=True)
         for path, answer in question.answers.items():
             words = answer.words
             if words and (question.in_interview or self.forms.is_prose(answer)):
                 self.prose += () if question.in_interview else (words,)
-                if is_worded:
-                    self._ask(path, question.text, words, chosen=False)
-                if question.in_interview or not is_worded:
+                is_asked = (
+                    is_other
+                    and wording not in _OUR_COMMENTS
+                    and (question.wording or (is_tick(words) and wording != COMMENTS))
+                )
+                if is_asked:
+                    self._ask(path, wording, words, chosen=False)
+                if question.in_interview or not (is_asked and question.wording):
                     part = INTERVIEW if question.in_interview else COMMENTS
                     getattr(self.request, part).append(words)
                     self.paths[part].append(path)
+            elif is_other and self._take_lone_item(question, answer):
+                self._unscored.append(path)
             elif is_other:
-                # Without its text, a linkId such as suicide-plan may still say what was asked.
                 if label := _label(question, answer):
-                    self._ask(path, question.text or question.link_id, label, chosen=True)
-                (self._unscored if label and question.text else self._unread).append(path)
+                    self._ask(path, wording, label, chosen=True)
+                (self._unscored if label and question.wording else self._unread).append(path)
+            elif question.wording and not is_ours and self.forms.is_aside(question):
+                self._ask(path, wording, _label(question, answer), chosen=True)
+
+    def _take_lone_item(self, question: Question, answer: Answer) -> bool:
+        """An alert item that is asked without its form goes as it does from a table."""
+        for instrument, item in question.worded:
+            meant = identify.values(instrument, answer, question.options)
+            is_new = all(form.instrument != instrument.id for form in self.request.doubtful)
+            if (
+                item in instrument.alert_items
+                and is_new
+                and meant
+                and meant <= {*instrument.answers}
+            ):
+                self.request.doubtful.add(instrument=instrument.id, answers={item: int(max(meant))})
+                return True
+        return False
 
     def _ask(self, path: str, wording: str, answer: str, chosen: bool) -> None:
         self._questions.append((wording, answer, chosen))
@@ -73,11 +99,6 @@ class Extraction:
 
 def _label(question: Question, answer: Answer) -> str:
     """An answer that was chosen or counted, in words where the response gives any."""
-    for instrument in INSTRUMENTS.values():
-        is_its_item = any(place.instrument is instrument for place in question.worded)
-        meant = identify.values(instrument, answer, question.options) if is_its_item else set()
-        if len(meant) == 1 and meant <= {*instrument.answers}:
-            return instrument.labels[int(max(meant))].text["en"]
     if coding := answer.value_coding:
         option = question.options.get(coding.code, answer).value_coding or coding
         words = _YES_OR_NO.get(coding.code) or coding.display or option.display[:300]

@@ -21,7 +21,7 @@ _LONGEST_STRING = 1 << 20
 _MOST_REPAIRS = 8  # of one element, after which it counts as empty
 _DECIMAL = re.compile(r"\s*-?[0-9]{1,6}(\.[0-9]{1,6})?\s*")
 _NO_VALUE = ("data-absent-reason", "NullFlavor")
-_DECLINED = ("asked-declined", "asked-unknown", "masked", "ASKU", "MSK")
+_DECLINED = ("asked-declined", "asked-unknown", "masked", "unknown", "ASKU", "MSK", "UNK")
 
 T = TypeVar("T")
 Many = Annotated[list[T], Field(default_factory=list, max_length=MAX_ITEMS, fail_fast=True)]
@@ -96,7 +96,7 @@ class Answer(Extended):
     @property
     def is_given(self) -> bool:
         if self.value_coding:
-            return not self.value_coding.system.endswith(_NO_VALUE)
+            return bool(self.words) or not self.value_coding.system.endswith(_NO_VALUE)
         if self.number is not None or self.value_boolean is not None or self.value_string.strip():
             return True
         return any(key.startswith("value") for key in self.model_extra or ())
@@ -107,9 +107,11 @@ class Answer(Extended):
 
     @property
     def words(self) -> str:
-        """A string, or a coding with no code, as which an open choice may hold what was typed."""
+        """A string, or what was typed into an open choice: a coding with no code, or "other"."""
         coding = self.value_coding
-        return self.value_string or (coding.display if coding and not coding.code else "")
+        return self.value_string or (
+            coding.display if coding and coding.code in ("", "OTH") else ""
+        )
 
 
 class Item(Extended):
