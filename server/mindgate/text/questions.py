@@ -6,7 +6,7 @@ from pathlib import Path
 
 import regex
 
-from mindgate.core.instruments import INSTRUMENTS, PHQ9
+from mindgate.core.instruments import DASS21, INSTRUMENTS, PHQ9
 from mindgate.core.matching.labels import is_missing_code, meaning, tick
 from mindgate.core.matching.patterns import patterns, worded_item
 from mindgate.core.matching.spelling import is_blank
@@ -67,7 +67,7 @@ def reply_of(answer: str) -> Reply:
 
 
 def _is_no(clause: str) -> bool:
-    lowest = (patterns(instrument).labels[0] for instrument in (PHQ9, INSTRUMENTS["dass21"]))
+    lowest = (patterns(instrument).labels[1][0] for instrument in (PHQ9, DASS21))
     return bool(_NO.fullmatch(clause)) or (
         len(clause) > 1 and any(p.fullmatch(clause) for p in lowest)
     )
