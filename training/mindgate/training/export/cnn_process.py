@@ -4,6 +4,7 @@ PyTorch brings OpenAI's `triton` package, which crashes if it is imported after 
 """
 
 import pickle
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -42,5 +43,6 @@ def _convert(folder: Path, own_weights: Path | None = None) -> Manifest | Except
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # so that Ctrl-C prints no traceback
     reply, *folders = map(Path, sys.argv[1:])
     reply.write_bytes(pickle.dumps(_convert(*folders)))
