@@ -23,6 +23,8 @@ gateway:
   serviceType: ClusterIP
   # A port, such as 8443, for JSON and FHIR over HTTP, under the same TLS. 0 leaves HTTP off.
   httpPort: 0
+  # A ConfigMap of your own questionnaires, each as ID.toml. Restart the gateways after a change.
+  instrumentsConfigMap: ""
   # Further options of `mindgate serve`. Each replaces any that the chart sets.
   env:
     # One for each core. A worker feeds Triton about 1,500 interviews a second.

@@ -25,6 +25,9 @@ class Call(NamedTuple):
     rows: int = 1
 
 
+LIST_INSTRUMENTS = Call("screen", f"/{_SERVICE}/ListInstruments", b"")
+
+
 def form_calls(forms: Sequence[pb.ScoreDass21Request], batch: int | None = None) -> list[Call]:
     """One call for each form, or for each `batch` of them."""
     return _calls("forms", "ScoreDass21", forms, batch)
@@ -41,15 +44,16 @@ def screen_calls(people: Sequence[pb.ScreenRequest], batch: int | None = None) -
 
 
 def sittings(
-    forms: Sequence[pb.ScoreDass21Request],
+    forms: Sequence[pb.ScoreDass21Request | pb.ScreenRequest],
     interviews: Sequence[pb.AssessTextRequest] = (),
     text_share: float = 0,
 ) -> list[pb.ScreenRequest]:
-    """Each DASS-21 form as a request to Screen, with an interview in `text_share` of them."""
+    """Each DASS-21 form or person as a request to Screen, `text_share` with an interview."""
     people, next_text = [], cycle(interviews)
     for turn, form in enumerate(forms):
-        person = pb.ScreenRequest(respondent=form.respondent)
-        person.forms.add(instrument="dass21", answers=form.answers)
+        if isinstance(person := form, pb.ScoreDass21Request):
+            filled = pb.Form(instrument="dass21", answers=person.answers)
+            person = pb.ScreenRequest(forms=[filled], respondent=form.respondent)
         if _is_texts_turn(turn, text_share):
             person.interview.extend(next(next_text).answers)
         people.append(person)

@@ -6,20 +6,31 @@ from pathlib import Path
 from typing import Any
 
 import typer
+from google.protobuf import json_format
 
 from mindgate import tables
-from mindgate.client import DEFAULT_TARGET, Connection
+from mindgate.client import DEFAULT_TARGET, Client, Connection, responses
 from mindgate.client import options as server
+from mindgate.client.results import Instrument
 from mindgate.core import limits
 from mindgate.core.errors import UserError
 from mindgate.loadtest import display, files, options, record, samples
-from mindgate.loadtest.calls import form_calls, mix, screen_calls, sittings, text_calls
+from mindgate.loadtest.calls import (
+    LIST_INSTRUMENTS,
+    form_calls,
+    mix,
+    screen_calls,
+    sittings,
+    text_calls,
+)
+from mindgate.loadtest.http_channel import HttpChannel
 from mindgate.loadtest.options import Input
 from mindgate.loadtest.plan import Callers, Load, Plan, Rate
 from mindgate.loadtest.results import Result
 from mindgate.loadtest.runner import run
 from mindgate.loadtest.sweep import Step, Target, best, sweep
 from mindgate.tables.options import DEFAULTS, Panel, TableOptions, with_table_options
+from mindgate.v1 import screening_pb2 as pb
 
 _CALLERS = 8
 _MOST_ROWS = {Input.FORMS: limits.MAX_BATCH_FORMS, Input.SCREEN: limits.MAX_BATCH_SITTINGS}
@@ -34,6 +45,7 @@ def loadtest(
     batch: options.Batch = None,
     forms: options.FormsFile = None,
     interviews: options.TextFile = None,
+    instruments: options.Instruments = None,
     callers: options.CallerCount = None,
     rate: options.PerSecond = None,
     duration: options.Duration = Plan.duration,
@@ -57,6 +69,8 @@ def loadtest(
     table: TableOptions = DEFAULTS,
 ) -> None:
     """Measure a running server's throughput and latency. Exits with 1 on a missed target."""
+    if instruments and (forms or (send := send or Input.SCREEN) is not Input.SCREEN):
+        raise UserError("--instrument invents forms for --input screen, and takes no --forms.")
     send = _choose_input(send, forms, interviews, batch)
     if callers and (rate or sweeping):
         raise UserError("--callers is a closed loop, and cannot go with --rate or --sweep.")
@@ -87,7 +101,8 @@ def loadtest(
         case Input.MIX:
             calls = mix(form_calls(filled, batch), text_calls(people, batch), text_share)
         case Input.SCREEN:
-            calls = screen_calls(sittings(filled, people, text_share), batch)
+            own = instruments and samples.filled(_served(instruments, connection, http, timeout))
+            calls = screen_calls(sittings(own or filled, people, text_share), batch)
     plan = Plan(duration, warmup, max_calls, timeout, connections, processes, http)
     goal = Target(max_p99, max_errors, min_throughput)
 
@@ -113,6 +128,20 @@ def loadtest(
     for miss in outcome["misses"]:
         print(f"Missed: {miss}.")
     raise typer.Exit(1 if outcome["misses"] else 0)
+
+
+def _served(ids: list[str], connection: Connection, http: bool, timeout: float) -> list[Instrument]:
+    if http:
+        with HttpChannel(connection, []) as channel:
+            reply = channel.ask(LIST_INSTRUMENTS, timeout)
+        listed = responses.instruments(json_format.Parse(reply, pb.ListInstrumentsResponse(), True))
+    else:
+        with Client(**asdict(connection), timeout=timeout) as client:
+            listed = client.list_instruments()
+    known = {each.id: each for each in listed}
+    if not known.keys() >= {*ids}:
+        raise UserError(f"--instrument takes one of the server's: {', '.join(known)}.")
+    return [known[id] for id in dict.fromkeys(ids)]
 
 
 def _choose_input(

@@ -77,6 +77,16 @@ class HttpChannel:
             why = getattr(error, "strerror", None) or "it gave no HTTP reply"
             raise UserError(f"{self._target} cannot be reached over HTTP: {why}") from None
 
+    def ask(self, call: Call, timeout: float) -> bytes:
+        """One call's JSON, outside the test."""
+        self.open(timeout)
+        head, body = self._request(call)
+        sending = self._send(b"%b\r\n%b" % (head, body))
+        is_ok, reply = asyncio.run_coroutine_threadsafe(sending, self._loop).result(timeout)
+        if not is_ok:
+            raise UserError(f"{self._target} refused {call.method}.")
+        return reply
+
     def unary_unary(self, method: str) -> SimpleNamespace:
         def future(payload: bytes, timeout: float) -> _Reply:
             head, body = self._requests[method, payload]

@@ -50,6 +50,9 @@ TextShare = Annotated[
 ]
 Batch = Annotated[int | None, _number(_IN, "--batch", "Rows a call, by the batch RPCs.", 1)]
 FormsFile = Annotated[Path | None, _option(_IN, "--forms", "Your own table of DASS-21 forms.")]
+Instruments = Annotated[
+    list[str] | None, _option(_IN, "--instrument", "Screen invented forms of this id. Repeatable.")
+]
 TextFile = Annotated[Path | None, _option(_IN, "--interviews", "Your own table of interviews.")]
 
 CallerCount = Annotated[

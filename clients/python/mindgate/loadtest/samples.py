@@ -1,8 +1,10 @@
 """Invented forms and interviews, the same on every run."""
 
 import random
+from collections.abc import Sequence
 from pathlib import Path
 
+from mindgate.client.results import Instrument
 from mindgate.v1 import screening_pb2 as pb
 
 # Model-written: a line for each topic of a school interview, with its clauses between bars.
@@ -14,6 +16,21 @@ def forms(count: int = 2000) -> list[pb.ScoreDass21Request]:
     """Forms of every severity. One in five has gaps, and half have demographics."""
     rng = random.Random(0)
     return [_form(rng) for _ in range(count)]
+
+
+def filled(instruments: Sequence[Instrument], count: int = 2000) -> list[pb.ScreenRequest]:
+    """People who each answer all of these at random, one in five with gaps."""
+    rng = random.Random(0)
+    people = [pb.ScreenRequest() for _ in range(count)]
+    for person in people:
+        has_gaps = rng.random() < 0.2
+        for each in instruments:
+            items = (
+                rng.sample(each.items, rng.randint(1, len(each.items))) if has_gaps else each.items
+            )
+            answers = {item.number: rng.choice(item.options).answer for item in items}
+            person.forms.add(instrument=each.id, answers=answers)
+    return people
 
 
 def interviews(count: int = 512) -> list[pb.AssessTextRequest]:

@@ -62,6 +62,9 @@ MINDGATE_TRITON: "{{ include "mindgate.name" (list . "triton") }}:8001"
 {{- with .Values.gateway.httpPort }}
 MINDGATE_HTTP_PORT: {{ quote . }}
 {{- end }}
+{{- if .Values.gateway.instrumentsConfigMap }}
+MINDGATE_INSTRUMENTS: /instruments
+{{- end }}
 {{- if .Values.models.claim }}
 MINDGATE_TRITON_REPOSITORY: /models
 {{- end }}

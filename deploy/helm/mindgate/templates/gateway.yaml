@@ -53,6 +53,9 @@ spec:
           resources: {{ toJson .Values.gateway.resources }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.gateway.instrumentsConfigMap }}
+            - {name: instruments, mountPath: /instruments, readOnly: true}
+            {{- end }}
             {{- if .Values.models.claim }}
             - {name: models, mountPath: /models, readOnly: true}
             {{- end }}
@@ -63,6 +66,9 @@ spec:
             {{- end }}
       volumes:
         - {name: tmp, emptyDir: {medium: Memory, sizeLimit: 64Mi}}
+        {{- with .Values.gateway.instrumentsConfigMap }}
+        - {name: instruments, configMap: {name: {{ quote . }}}}
+        {{- end }}
         {{- if .Values.models.claim }}
         - {name: models, persistentVolumeClaim: {claimName: {{ quote .Values.models.claim }}}}
         {{- end }}

@@ -1,5 +1,6 @@
 """What the server says of itself: its CapabilityStatement, and a Questionnaire an instrument."""
 
+import json
 import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -75,41 +76,43 @@ def search(urls: Sequence[str], language: Language) -> Json:
 
 
 def questionnaire(instrument: Instrument, language: Language) -> Json:
-    options = [
-        {
-            "extension": [{"url": ORDINAL_VALUE, "valueDecimal": answer}],
-            "valueCoding": answer_codes(instrument, answer)[0]._asdict()
-            | {"display": label.text[language]},
-        }
-        for answer, label in enumerate(instrument.labels)
-    ]
+    is_coded = all(item.codes for item in instrument.items.values())
     items = [
         present(
-            linkId=item.codes[0].code if item.codes else f"item-{number}",
+            linkId=item.codes[0].code if is_coded else f"item-{number}",
             code=[code._asdict() for code in item.codes],
             prefix=f"{number}.",
             text=item.text[language],
             type="choice",
-            answerOption=options,
+            answerOption=[
+                {
+                    "extension": [{"url": ORDINAL_VALUE, "valueDecimal": label.points}],
+                    "valueCoding": answer_codes(instrument, number, answer)[0]._asdict()
+                    | present(display=label.text[language]),
+                }
+                for answer, label in item.options.items()
+            ],
         )
         for number, item in instrument.items.items()
     ]
-    has_loinc = any(system == LOINC for system, _ in instrument.codes)
+    has_loinc = LOINC in json.dumps([instrument.codes, items])
+    prompt = {"linkId": "prompt", "text": instrument.prompt[language], "type": "display"}
     return present(
         resourceType="Questionnaire",
         id=instrument.id,
         language=language.value,
         url=canonical(instrument),
         version=_VERSION,
-        name=instrument.id.upper(),
+        name=instrument.id.upper().replace("-", "_"),
         title=f"{instrument.title[language]} ({instrument.name})",
         status="active",
+        publisher=instrument.site,
         subjectType=["Patient"],
-        description=f"{instrument.sources['scoring']} {instrument.sources['wording']}",
+        description=" ".join(instrument.sources.get(k, "") for k in ("scoring", "wording")).strip(),
         copyright=_LOINC_NOTICE if has_loinc else None,
         code=[code._asdict() for code in instrument.codes],
         item=[
-            {"linkId": "prompt", "text": instrument.prompt[language], "type": "display"},
+            *([prompt] if prompt["text"] else ()),
             *items,
             {"linkId": COMMENTS, "text": Message("fhir.comments").text(language), "type": "text"},
         ],

@@ -15,6 +15,7 @@ from mindgate.transport.fhir.resources import MAX_DEPTH, MAX_ITEMS, Answer, Docu
 from mindgate.transport.fhir.terms import INTERVIEW, ROOT
 
 _NUMBER = re.compile(r"\W*[A-Za-z]{0,8}[ _.-]?\d+\W*")
+_LAST_LETTER = re.compile(r"(?<=[-_. ])[a-zA-Z]$")
 _STEM = (":", "：", "?", "？")
 _TOO_MANY = Fault(Message("fhir.items", most=MAX_ITEMS, depth=MAX_DEPTH), f"{ROOT}.item")
 
@@ -59,8 +60,8 @@ def questions(document: Document) -> list[Question]:
         text = item.text or own.text or next((each.display for each in own.code[:1]), "")
         if item.item and not item.answer:
             section = identify.named(item.link_id) or identify.named(text)
-        else:  # A name at its very end, as in phq9 or dass21, may be the item's number.
-            section = identify.named(item.link_id.rstrip("0123456789"))
+        else:  # A name at its very end, as in phq9 or phq_a, may be the item's number or letter.
+            section = identify.named(_LAST_LETTER.sub("", item.link_id.rstrip("0123456789")))
         wording = "" if _NUMBER.fullmatch(text[:20]) else text
         if (
             parent

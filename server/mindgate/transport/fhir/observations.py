@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 
-from mindgate.core.instruments import GAD7, INSTRUMENTS, PHQ9, Code, Instrument, Scale
+from mindgate.core.instruments import GAD7, INSTRUMENTS, PHQ9, SHIPPED, Code, Instrument, Scale
 from mindgate.core.messages import Language, Message
 from mindgate.transport.fhir.context import Context
 from mindgate.transport.fhir.request import Extraction
@@ -64,7 +64,8 @@ class Filing:
     def _scales(self) -> Iterator[Json]:
         for form in self._result.forms:
             instrument = INSTRUMENTS[form.instrument]
-            for scale, scored in zip(instrument.scales, form.scales, strict=True):
+            # A short form that a longer one holds has no scores.
+            for scale, scored in zip(instrument.scales, form.scales, strict=False):
                 yield self._scale(instrument, scale, scored, form)
 
     def _scale(
@@ -72,12 +73,16 @@ class Filing:
     ) -> Json:
         code, name = f"{instrument.id}-{scale.name}", _name(instrument, scale)
         notes = [notice.message for notice in form.notices]
-        notes += self._warn(_misstated(self._extraction, scale, scored))
+        if form.site and instrument.id not in SHIPPED:  # Ours have a notice.
+            notes.append(self._say("site", site=form.site))
+        scores = scored.mean if scale.is_mean else scored
+        score = scores.score if scores.HasField("score") else None
+        notes += self._warn(_misstated(self._extraction, scale, score))
         band = None
         if scored.band:
             title = instrument.bands[scored.band][self._language]
             band = concept(local("band", scored.band), text=title)
-        bounds = {"low": scored.min_score, "high": scored.max_score}
+        bounds = {"low": scores.min_score, "high": scores.max_score}
         gaps = {"answered": scored.answered, "items": len(scale.items), **bounds}
         if scored.basis == pb.BASIS_MODEL_ESTIMATE:
             notes.insert(0, self._say("from_answers", **gaps))
@@ -86,7 +91,7 @@ class Filing:
             )
         if scale.multiplier == 2:  # SNOMED CT's codes are in use for both kinds
             code, name = f"{code}-doubled", Message("fhir.doubled", scale=name)
-        value: Json = {"valueQuantity": _points(scored.score)}
+        value: Json = {"valueQuantity": _points(scores.score)}
         if scored.basis == pb.BASIS_PRORATED:
             notes.insert(0, self._say("prorated", **gaps))
             value["method"] = concept(local("method", "prorated"), text=notes[0])
@@ -247,14 +252,14 @@ def reason_code(reason: pb.Reason) -> Code:
     return local("reason", pb.ReasonCode.Name(reason.code).removeprefix("REASON_CODE_").lower())
 
 
-def _misstated(extraction: Extraction, scale: Scale, scored: pb.ScaleScore) -> Iterator[Issue]:
+def _misstated(extraction: Extraction, scale: Scale, score: float | None) -> Iterator[Issue]:
     for instrument, stated_scale, stated, path in extraction.forms.stated:
-        if stated_scale is not scale or (scored.HasField("score") and stated == scored.score):
+        if stated_scale is not scale or stated == score:
             continue
-        key = "total_undoubled" if stated * scale.multiplier == scored.score else "total"
-        key = key if scored.HasField("score") else "total_unscored"
+        key = "total_undoubled" if stated * scale.multiplier // 1 == score else "total"
+        key = "total_unscored" if score is None else key
         name = _name(instrument, scale)
-        yield warning("value", key, path, stated=stated, scale=name, score=scored.score)
+        yield warning("value", key, path, stated=stated, scale=name, score=score)
 
 
 def _name(instrument: Instrument, scale: Scale) -> Message:

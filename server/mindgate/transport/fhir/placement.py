@@ -1,9 +1,10 @@
 """Finds which question of a response is which item of a form. In doubt it notes a fault."""
 
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
-from mindgate.core.instruments import INSTRUMENTS, PHQ9, Instrument, Scale
+from mindgate.core.instruments import INSTRUMENTS, PHQ9, Instrument, Item, Scale, is_held
 from mindgate.core.matching.patterns import cued_items
 from mindgate.transport.fhir import identify
 from mindgate.transport.fhir.identify import UNSCORED, Place
@@ -35,6 +36,8 @@ class Placement:
 
         titled = set[Instrument]().union(*map(identify.named, titles))
         self._instruments = _instruments(titled, asked)
+        self._whole = [each for each in self._instruments if not is_held(each, self._instruments)]
+        _forget_chance_wordings(self._instruments, asked)
         self._places: dict[Question, Place] = {}
         self._doubted: set[Question] = set()
         rest = [q for q in asked if q.answers and not (q.in_interview or self._recognise(q))]
@@ -44,8 +47,11 @@ class Placement:
         self.others = set(others)  # answered, and no part of any form
         choices = [q for q in others if q.link_id != COMMENTS and not self.is_prose(q.answer)]
         in_order = (self._places[each].instrument for each in asked if each in self._places)
-        for instrument in dict.fromkeys([*in_order, *self._instruments]):
-            self._fill_form(instrument, choices, asked)
+        forms = {
+            each: self._answers(each) for each in dict.fromkeys([*in_order, *self._instruments])
+        }
+        for instrument, answers in _shared(forms, titled, self._whole).items():
+            self._fill_form(instrument, answers, choices, asked)
 
         if not titled and any(map(identify.names_a_relative, titles)):
             self._expect([])
@@ -55,20 +61,21 @@ class Placement:
     def _expect(self, instruments: list[Instrument]) -> None:
         """Refuses the response unless it answers one of these."""
         where = f"{ROOT}.questionnaire"
+        placed = {each.items[item].origin for each, item in self._places.values() if item}
         if not instruments:
             known = ", ".join(instrument.name for instrument in INSTRUMENTS.values())
             about = {"known": known, "example": canonical(PHQ9)}
             self.faults.insert(0, error("not-supported", "questionnaire", where, **about))
-        elif not any(place.instrument in instruments for place in self._places.values()):
+        elif not any(item.origin in placed for each in instruments for item in each.items.values()):
             names = ", ".join(instrument.name for instrument in instruments)
             self.faults.insert(0, error("required", "no_answers", where, instrument=names))
 
     def _candidates(self, question: Question) -> list[Instrument]:
         """The instruments that a question could belong to."""
         found = [each for each in self._instruments if each in question.section]
-        found = found or self._instruments
+        found = found or self._whole
         return [
-            each for each in found if identify.FAMILIES[each] in question.link_id.lower()
+            each for each in found if identify.family(each) in question.link_id.lower()
         ] or found
 
     def _recognise(self, question: Question) -> bool:
@@ -80,8 +87,12 @@ class Placement:
         places = coded or {place for place in worded if place.instrument in candidates}
         if places and all(place.item == UNSCORED for place in places):
             return True
-        if len(places) == 1 and (place := places.pop()).instrument in self._instruments:
-            self._places[question] = place
+        own = [p for p in places if p.item and p.instrument in candidates]
+        own = own or [p for p in places if p.item and p.instrument in self._whole]
+        if len({instrument.items[item].origin for instrument, item in own}) == 1:
+            self._places[question] = max(
+                own, key=lambda p: (len(p.instrument.items), p.instrument.id)
+            )
             return True
         if coded or worded or (value := question.answer.number) is None:
             return False
@@ -115,7 +126,7 @@ class Placement:
         if not known.keys() <= series.keys():
             return
         shifts = {series[question] - item: question for question, item in known.items()}
-        if len(shifts) > 1 and not instrument.items.keys() <= {*known.values()}:
+        if len(shifts) > 1 and not {*instrument.required} <= {*known.values()}:
             self.faults.append(error("value", "contradiction", shifts[max(shifts, key=abs)].path))
         if shifts.keys() - {0}:
             return
@@ -124,7 +135,7 @@ class Placement:
         if (
             not known
             and (commonest, 0) in listed
-            and (commonest, len(instrument.items)) not in listed
+            and (commonest, instrument.required[-1]) not in listed
         ):
             return
         parts = [scale for scale in instrument.scales if scale.name in commonest]
@@ -168,7 +179,9 @@ class Placement:
         is_weighed = answer.value_coding and answer.value_coding.weights
         if not answer.words or is_weighed or answer.number is not None:
             return False
-        is_label = any(identify.labelled(each, answer) for each in self._instruments)
+        is_label = any(
+            identify.labelled(i, answer, n) for i in self._instruments for n in _unlike(i)
+        )
         return answer.words in _NOTHING_TO_ADD or not (is_label or identify.is_difficulty(answer))
 
     def _doubt(self, instrument: Instrument, question: Question) -> None:
@@ -176,31 +189,39 @@ class Placement:
             self._doubted.add(question)
             self.faults.append(error("value", "item", question.path, instrument=instrument.name))
 
-    def _fill_form(
-        self, instrument: Instrument, choices: list[Question], asked: list[Question]
-    ) -> None:
+    def _answers(self, instrument: Instrument) -> dict[int, int]:
         answers: dict[int, int] = {}
-        for question, (owner, item) in self._places.items():
-            if owner is not instrument or item == UNSCORED:
+        for question, (owner, number) in self._places.items():
+            if owner is not instrument or number == UNSCORED:
                 continue
+            item, given = instrument.items[number], question.answers.values()
             claims = set[float]().union(
-                *(
-                    identify.values(owner, each, question.options)
-                    for each in question.answers.values()
-                )
+                *(identify.values(owner, each, question.options, number) for each in given)
             )
-            why = _flaw(instrument, claims, len(question.answers) + (item in answers))
-            if question.numbers and question.numbers != {*instrument.answers}:
+            why = _flaw(item, claims, len(given) + (number in answers))
+            if question.numbers and question.numbers != {*item.options}:
                 why = "options"
             if why:
-                low, *_, high = instrument.answers
-                about = {"instrument": instrument.name, "item": item, "low": low, "high": high}
+                low, *_, high = item.options
+                about = {"instrument": instrument.name, "item": number, "low": low, "high": high}
                 self.faults.append(error("value", why, question.path, **about))
             if claims:  # Of several, the gravest, for the urgent findings of the refusal.
-                answers[item] = max(int(max(claims)), answers.get(item, 0))
+                earlier = [answers[number]] if number in answers else []
+                answers[number] = item.gravest([*map(int, claims), *earlier])
+            elif item.alerts:  # Its words may still say what is urgent.
+                self.others.add(question)
+        return answers
+
+    def _fill_form(
+        self,
+        instrument: Instrument,
+        answers: dict[int, int],
+        choices: list[Question],
+        asked: list[Question],
+    ) -> None:
         if answers:
             self.request.forms.add(instrument=instrument.id, answers=answers)
-        missing = instrument.items.keys() - answers
+        missing = {*instrument.required} - answers.keys()
         own = [q for q in choices if instrument in self._candidates(q)]
         own = [question for question in own if _could_be_item(question, instrument, missing)]
         rivals = [question for question in own if _is_on_scale(question, instrument)]
@@ -219,26 +240,84 @@ class Placement:
             possible = [question for question in on_scale if question not in self._places]
             if len(on_scale) == len(instrument.items):
                 possible = [on_scale[item - 1], *(possible if self._places else ())]
-            if values := [max(identify.values(instrument, q.answer, q.options)) for q in possible]:
-                self.request.doubtful.add(
-                    instrument=instrument.id, answers={item: int(max(values))}
-                )
+            claims = (identify.values(instrument, q.answer, q.options, item) for q in possible)
+            if values := [int(value) for each in claims for value in each]:
+                gravest = instrument.items[item].gravest(values)
+                self.request.doubtful.add(instrument=instrument.id, answers={item: gravest})
 
 
 def _instruments(titled: set[Instrument], asked: list[Question]) -> list[Instrument]:
     """Those that the response names, that it words in full, or whose last item it gives by its
-    code. Shorter forms, such as PHQ-2 and PHQ-8, share the codes of the earlier ones."""
-    found = titled.union(*(question.section for question in asked))
+    code. A short form must be named, since it looks like its long form with gaps."""
+    sections = Counter(each for question in asked for each in question.section)
+    found = titled | {each for each, count in sections.items() if count > _by_chance(each)}
     for question in asked:
-        found |= {i for i, item in identify.coded(question.codes) if item == len(i.items)}
+        coded = identify.coded(question.codes)
+        found |= {i for i, item in coded if item == len(i.items) and not i.long_forms}
     # DASS-42 holds all of DASS-21, so the longer form takes its questions first.
-    free = [q for q in asked if not any(place.instrument in found for place in q.worded)]
-    for each in sorted(INSTRUMENTS.values(), key=lambda each: -len(each.items)):
+    long = {each for each in found if not each.long_forms}
+    free = [q for q in asked if not any(place.instrument in long for place in q.worded)]
+    worded = {place.instrument for question in free for place in question.worded}
+    for each in sorted(worded, key=lambda each: (-len(each.items), each.id)):
         own = {q: p.item for q in free for p in q.worded if p.instrument is each}
-        if each.items.keys() <= {*own.values()}:
+        if not each.long_forms and {*each.required} <= {*own.values()}:
             found.add(each)
             free = [question for question in free if question not in own]
     return [instrument for instrument in INSTRUMENTS.values() if instrument in found]
+
+
+def _by_chance(instrument: Instrument) -> int:
+    """How many linkIds may have its name and mean something else. A lone phq4_tired is item 4,
+    and sds1 to sds5 are as likely to be the Sheehan Disability Scale."""
+    if instrument.long_forms:
+        return 1
+    return 0 if instrument.name[-1].isdigit() else min(len(instrument.required) // 2, 5)
+
+
+def _forget_chance_wordings(found: list[Instrument], asked: list[Question]) -> None:
+    """Many forms ask of "trouble sleeping", so a wording or two is no sign of another form."""
+    counts = Counter(place.instrument for question in asked for place in question.worded)
+
+    def is_telling(each: Instrument, item: int) -> bool:
+        if each in found or item == UNSCORED:
+            return True
+        is_many = counts[each] > _MOST_EXTRAS and each.scales
+        return not each.long_forms and bool(is_many or each.items[item].codes)
+
+    for question in asked:
+        question.worded = {place for place in question.worded if is_telling(*place)}
+
+
+def _shared(
+    forms: dict[Instrument, dict[int, int]], titled: set[Instrument], whole: list[Instrument]
+) -> dict[Instrument, dict[int, int]]:
+    """One answer counts for each form that has its item. A form that adds nothing to the titled
+    ones is dropped, as are PHQ-2 within a PHQ-9 and the two items of GAD-7 within a PHQ-4."""
+
+    def said(each: Instrument) -> set[tuple[tuple[str, int], int]]:
+        return {(each.items[item].origin, answer) for item, answer in forms[each].items()}
+
+    known = dict(sorted(pair for each in forms for pair in said(each)))
+    for each, answers in forms.items():
+        answers |= {
+            n: known[i.origin]
+            for n, i in each.items.items()
+            if n not in answers and i.origin in known
+        }
+    kept = titled.intersection(whole) or titled or {*whole}
+    covered = set().union(*map(said, kept))
+    return {
+        each: answers
+        for each, answers in forms.items()
+        if each in kept or not answers or not said(each) <= covered
+    }
+
+
+@cache
+def _unlike(instrument: Instrument) -> list[int]:
+    """One item for each set of labels."""
+    items = reversed([*instrument.items.items()])
+    return [*{tuple(o.text["en"] for o in item.options.values()): n for n, item in items}.values()]
 
 
 def _could_be_item(question: Question, instrument: Instrument, missing: set[int]) -> bool:
@@ -254,13 +333,17 @@ def _could_be_item(question: Question, instrument: Instrument, missing: set[int]
 
 
 def _is_on_scale(question: Question, instrument: Instrument) -> bool:
-    return not _flaw(instrument, identify.values(instrument, question.answer, question.options), 1)
+    claims = identify.values(instrument, question.answer, question.options)
+    return not _flaw(instrument.items[1], claims, 1)
 
 
-def _flaw(instrument: Instrument, claims: set[float], answers: int) -> str:
+def _flaw(item: Item, claims: set[float], answers: int) -> str:
     """The key of the message that says why these are not one sound answer, if they are not."""
     if answers > 1:
         return "twice"
     if len(claims) != 1:
-        return "answer_conflict" if claims else "answer"
-    return "" if claims <= {*instrument.answers} else "answer_range"
+        is_plain = all(answer == label.points for answer, label in item.options.items())
+        return "answer_conflict" if claims else "answer" if is_plain else "answer_reversed"
+    if claims <= item.options.keys():
+        return ""
+    return "answer_range" if 0 in item.options and len(item.options) > 2 else "answer_outside"

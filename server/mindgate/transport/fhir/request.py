@@ -80,15 +80,13 @@ class Extraction:
     def _take_lone_item(self, question: Question, answer: Answer) -> bool:
         """An alert item that is asked without its form goes as it does from a table."""
         for instrument, item in question.worded:
-            meant = identify.values(instrument, answer, question.options)
+            if item not in instrument.alert_items or instrument.long_forms:
+                continue
+            meant = identify.values(instrument, answer, question.options, item)
             is_new = all(form.instrument != instrument.id for form in self.request.doubtful)
-            if (
-                item in instrument.alert_items
-                and is_new
-                and meant
-                and meant <= {*instrument.answers}
-            ):
-                self.request.doubtful.add(instrument=instrument.id, answers={item: int(max(meant))})
+            if is_new and meant and meant <= instrument.items[item].options.keys():
+                gravest = instrument.items[item].gravest(map(int, meant))
+                self.request.doubtful.add(instrument=instrument.id, answers={item: gravest})
                 return True
         return False
 
@@ -102,7 +100,7 @@ def _label(question: Question, answer: Answer) -> str:
     if coding := answer.value_coding:
         option = question.options.get(coding.code, answer).value_coding or coding
         words = _YES_OR_NO.get(coding.code) or coding.display or option.display[:300]
-        return words or identify.LABELS_BY_CODE.get(coding.code, coding.code)
+        return words or identify.label_of(coding.code)
     if answer.value_boolean is not None:
         return "Yes" if answer.value_boolean else "No"
     if answer.number is not None:

@@ -58,9 +58,10 @@ def canonical(instrument: Instrument) -> str:
     return f"urn:mindgate:questionnaire:{instrument.id}"
 
 
-def answer_codes(instrument: Instrument, answer: int) -> tuple[Code, ...]:
+def answer_codes(instrument: Instrument, item: int, answer: int) -> tuple[Code, ...]:
     """The first is the one to write."""
-    return (*instrument.labels[answer].codes, local("answer", f"{instrument.id}-{answer}"))
+    label = instrument.items[item].options[answer]
+    return (*label.codes, local("answer", f"{instrument.id}-{answer}"))
 
 
 def concept(*codes: Code, text: str = "") -> Json:
