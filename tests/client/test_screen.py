@@ -94,9 +94,8 @@ def test_many_people_are_split_into_batches_and_keep_their_order(client):
 
 
 def test_a_batch_of_results_past_grpcs_default_limit_arrives(server):
-    now, then = (
-        {name: [n] * len(each.items) for name, each in INSTRUMENTS.items()} for n in (3, 0)
-    )
+    names = "dass21", "dass42", "dassy", "gad7", "phq9"
+    now, then = ({name: [n] * len(INSTRUMENTS[name].items) for name in names} for n in (3, 0))
     worst = Sitting(now, ["想自杀"] * 3, ["想自杀"] * 3, then, dict.fromkeys(now, 1.23456), age=7)
     batch = pb.BatchScreenRequest(requests=[screen_request(worst, explain=True).request] * 1000)
     with Connection(server.target).channel() as channel:
@@ -115,7 +114,7 @@ def test_the_asyncio_client_and_the_language(server):
     assert one.reasons[0].message == "GAD-7：21 分（重度）。"
     with Client(server.target, language="zh") as client:
         assert instruments == client.list_instruments()
-    assert instruments[-1].items[8].alert_from == 1
+    assert {each.id: each for each in instruments}["phq9"].items[8].alert_from == 1
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python-client.md"])

@@ -1,3 +1,4 @@
+import re
 from fractions import Fraction
 from math import floor
 from pathlib import Path
@@ -14,13 +15,18 @@ from mindgate.core.instruments import (
     Basis,
     Verdict,
     change,
+    defined,
+    files,
+    is_held,
+    load,
     read,
     score,
     tally,
 )
 
 INVENTED = Path(__file__).with_name("invented.toml")
-SCALES = [scale for instrument in INSTRUMENTS.values() for scale in instrument.scales]
+SITE = Path(__file__).with_name("site")
+SCALES = [s for id in ("dass21", "dass42", "dassy", "gad7", "phq9") for s in INSTRUMENTS[id].scales]
 
 
 @st.composite
@@ -31,10 +37,15 @@ def partly_answered(draw):
 
 
 @pytest.mark.parametrize("instrument", INSTRUMENTS.values(), ids=INSTRUMENTS)
-def test_each_item_is_in_one_scale_besides_a_total(instrument):
+def test_no_item_is_in_two_scales_besides_a_total_and_each_rule_has_a_source(instrument):
     parts = [scale for scale in instrument.scales if scale.name != "total"] or instrument.scales
-    assert sorted(item for scale in parts for item in scale.items) == list(instrument.items)
-    assert {"scoring", "missing", "ages", "change"} <= instrument.sources.keys()
+    assert sorted(item for scale in parts for item in scale.items) == [
+        number for number in instrument.items if any(number in s.items for s in instrument.scales)
+    ]
+    needed = {"scoring", "wording", "missing"} | ({"alert"} if instrument.alert_items else set())
+    needed |= {"ages"} if instrument.min_age else set()
+    needed |= {"change" for scale in instrument.scales if scale.reliable_change}
+    assert needed <= instrument.sources.keys()
 
 
 @given(partly_answered())
@@ -95,12 +106,148 @@ def test_a_data_file_alone_makes_an_instrument():
     assert (invented.alerts({3: 1}), invented.alerts({3: 2})) == ([], [3])
 
 
+@pytest.mark.parametrize("id", ["sds", "sas", "epds"])
+def test_no_wording_is_shipped_without_a_right_to_it(id):
+    for item in INSTRUMENTS[id].items.values():
+        assert not any(
+            each.text[key] for each in (item, *item.options.values()) for key in item.text
+        )
+
+
 @pytest.mark.parametrize(
-    ("right", "wrong"),
-    [("[1, 2, 3]", "[1, 2, 4]"), ("[1, 2, 3]", "[1, 2, 2]"), ("[20]", "[10, 20]"), ("[20]", "[]")],
+    ("short", "others", "held"),
+    [
+        ("phq2", "phq9", True),
+        ("phq2", "phq4", True),
+        ("phq8", "phqa", True),
+        ("phq4", "phq9 gad7", True),
+        ("phq4", "phq9", False),
+        ("gad2", "phq9 gad2", False),
+        ("phq9", "phq8 phq15", False),
+    ],
 )
-def test_a_slip_in_a_data_file_is_refused(tmp_path, right, wrong):
-    path = tmp_path / "slip.toml"
-    path.write_text(INVENTED.read_text("utf-8").replace(right, wrong), "utf-8")
-    with pytest.raises(UserError, match=r"slip\.toml: scales\.sleep"):
-        read(path)
+def test_which_forms_hold_which(short, others, held):
+    assert is_held(INSTRUMENTS[short], map(INSTRUMENTS.get, others.split())) is held
+
+
+def written(folder, id, text):
+    (path := folder / f"{id}.toml").write_text(text, "utf-8")
+    return path
+
+
+WSI = (SITE / "wsi.toml").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "key"),
+    [
+        (
+            "reversed = true }",
+            "reverse = true }",
+            "items[2].reverse: is no key here. Did you mean reversed",
+        ),
+        ("reversed = true }", 'reversed = "true" }', "items[2].reversed: must be true or false"),
+        ("first_answer = 1", "first_answer = true", "first_answer: must be a whole number"),
+        ("first_answer = 1", "first_answer = 1000", "items[7].alert_from: must be one of"),
+        ("first_answer = 1", "first_answer = 1\nreversed = [2]", "reversed: is no key here"),
+        (
+            "first_answer = 1",
+            "first_answer = 1\nmultiplier = 2",
+            "multiplier: must be above 0, or 1",
+        ),
+        ('name = "WSI-8"', "", "name: is missing"),
+        ('"raised"', '"low"', "follow_up: must be one of raised, high"),
+        ('"yes_no"', '"yesno"', 'items[8].labels: must be a list or "yes_no"'),
+        ('"yes_no"', '"yes_no", first_answer = 1', "items[8].first_answer: must be 0"),
+        ('"yes_no"', "[{}]", "items[8].labels: needs 2 or more"),
+        ('"yes_no"', "[{ points = 1 }, {}]", "items[8].labels: must all have points, or none"),
+        ('"yes_no"', "[{ points = 1 }, { points = 0 }], reversed = true", "items[8].reversed"),
+        ('"yes_no"', '"yes_no", same_as = "phq9.10"', "items[8].same_as"),
+        ("alert_from = 2", "alert_from = 5", "items[7].alert_from: must be one of [4, 3, 2, 1]"),
+        ("alert_from = 2, ", "", "items[7].grave_from: needs alert_from"),
+        ("grave_from = 1", "grave_from = 3", "items[7].grave_from: must be one of [2, 1]"),
+        ("[1, 2, 3]", "[1, 2, 9]", "scales.strain.items"),
+        ("[1, 2, 3]", "[1, 2, 2]", "scales.strain.items"),
+        ("[1, 2, 3]", "[1, 2, 8]", "scales.strain.max_prorated: needs items with the same points"),
+        ("4, 5, 6, 7]", "4, 5, 7]", "items[6]: is in no scale"),
+        ("[2.5, 4]", "[4, 2.5]", "scales.strain.cutoffs"),
+        ("[2.5, 4]", "[2.5]", "scales.strain.cutoffs: needs 2"),
+        ("[2.5, 4]", "[8, 12]", "scales.strain.cutoffs: needs 2, rising from above 1.0 to 5.0"),
+        ("[2.5, 4]", "[2.5, nan]", "scales.strain.cutoffs[2]: must be a number"),
+        ("mean = true", "multiplier = 1.25", "scales.strain.rounding"),
+        ("mean = true", 'bands = ["low", "lofty"]', "scales.strain.bands"),
+        ("max_prorated = 1", "max_prorated = 3", "scales.strain.max_prorated"),
+        ("max_prorated = 1", "estimated_from = 1", "scales.strain.estimated_from"),
+        ("0.67", "0", "scales.strain.reliable_change"),
+        ("[scales.strain]", '[scales."a b"]', "scales.a b: a name takes"),
+        ("[bands]", "[bands", "Expected ']'"),
+    ],
+)
+def test_a_slip_is_refused_by_its_file_and_key(tmp_path, right, wrong, key):
+    written(tmp_path, "slip", WSI.replace(right, wrong, 1))
+    with pytest.raises(UserError, match=re.escape(f"slip.toml: {key}")):
+        load(tmp_path)
+
+
+@given(st.data())
+def test_a_damaged_file_is_refused_or_scores_within_its_bounds(tmp_path_factory, data):
+    values = [*re.finditer(r'(?<== )(".*?"|\[[^\n\[]*\]|[\w.]+)', WSI)]
+    spot = data.draw(st.sampled_from(values))
+    odd = data.draw(st.sampled_from(["0", "-1", "2", "0.5", '""', "[]", "{}", "[{}]", "false"]))
+    text = WSI[: spot.start()] + odd + WSI[spot.end() :]
+    try:
+        form = read(written(tmp_path_factory.getbasetemp(), "damaged", text))
+    except UserError:
+        return
+    choices = {n: st.sampled_from([*item.options]) for n, item in form.items.items()}
+    for each in score(form, data.draw(st.fixed_dictionaries({}, optional=choices))):
+        assert each.scale.min_score <= each.min_score <= each.max_score <= each.scale.max_score
+        assert each.score is None or each.min_score <= each.score <= each.max_score
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("notes.txt", b"", "no folder with an instrument's file"),
+        ("My Form.toml", WSI.encode(), "its name: must be an id"),
+        ("comments.toml", WSI.encode(), "its name: must be an id"),
+        ("wsi.toml", WSI.encode("gbk"), "save it as UTF-8"),
+        ("sds.toml", b'items = [{ en = "One" }]', "items: must list all 20"),
+        ("gad7.toml", b"scales.total.cutoffs = [8]", "scales.total.cutoffs: needs 3"),
+    ],
+    ids=range(6),
+)
+def test_a_folder_that_cannot_be_used_says_why(tmp_path, name, content, words):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match=words):
+        load(tmp_path)
+
+
+def test_a_file_as_notepad_saves_it_is_the_same(tmp_path):
+    (tmp_path / "wsi.toml").write_bytes(WSI.replace("\n", "\r\n").encode("utf-8-sig"))
+    (tmp_path / "._wsi.toml").write_bytes(b"\xff")
+    assert load(tmp_path)["wsi"].definition == load(SITE)["wsi"].definition
+
+
+def test_a_copy_of_ours_may_change_its_rules_but_not_lose_an_alert(tmp_path):
+    ours = Path(files.OURS["phq9"]).read_text("utf-8")
+    own = read(written(tmp_path, "phq9", ours.replace("[5, 10, 15", "[5, 8, 15")))
+    assert (own.site, own.scales[0].follow_up_from) == ("this site", 8)
+    with pytest.raises(UserError, match=r"items\[9\].alert_from: is missing"):
+        read(written(tmp_path, "phq9", ours.replace(", alert_from = 1, grave_from = 2", "")))
+
+
+def test_the_model_estimates_no_bands_but_ours(tmp_path):
+    own = read(written(tmp_path, "dass21", "scales.stress.cutoffs = [10, 19, 26, 34]"))
+    assert {each.basis for each in score(own, dict.fromkeys(range(1, 13), 1))} == {
+        Basis.INSUFFICIENT
+    }
+
+
+def test_a_client_makes_the_same_instrument_of_a_definition():
+    wsi = load(SITE)["wsi"]
+    again = defined("wsi", wsi.definition)
+    assert (again.items, again.site) == (wsi.items, wsi.site)
+    assert defined("phq9", PHQ9.definition) is defined("phq9", "") is PHQ9
+    with pytest.raises(UserError, match="Upgrade this client"):
+        defined("wsi", wsi.definition.replace("reversed", "mirrored"))

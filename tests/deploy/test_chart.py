@@ -68,6 +68,14 @@ def test_the_gateway_accepts_its_settings_and_is_probed_on_its_ports(chart):
     assert pod(chart, "gateway")["terminationGracePeriodSeconds"] > pause + settings.drain_seconds
 
 
+def test_a_config_map_gives_the_gateway_a_sites_questionnaires():
+    gateway = pod(render(f"{TLS},gateway.instrumentsConfigMap=forms"), "gateway")
+    [container] = gateway["containers"]
+    folder = str(settings_from(environment(container)).instruments)
+    [mount] = (each for each in container["volumeMounts"] if each["mountPath"] == folder)
+    assert {"name": mount["name"], "configMap": {"name": "forms"}} in gateway["volumes"]
+
+
 def test_triton_is_found_by_a_headless_service_and_run_as_compose_runs_it(chart):
     [gateway], [triton] = (pod(chart, name)["containers"] for name in ("gateway", "triton"))
     [export] = pod(chart, "triton")["initContainers"]

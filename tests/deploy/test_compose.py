@@ -1,3 +1,4 @@
+import os
 import re
 import runpy
 import shutil
@@ -127,6 +128,18 @@ def test_the_build_context_holds_all_that_the_images_need():
 def test_docker_compose_accepts_the_file():
     done = subprocess.run(["docker-compose", "config", "-q"], cwd=ROOT, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.slow
+def test_a_third_file_mounts_a_sites_questionnaires():
+    files = ["-f", "docker-compose.yml", "-f", "deploy/compose.instruments.yml"]
+    env = os.environ | {"INSTRUMENTS": "./tests/core/site"}
+    merged = subprocess.check_output(["docker-compose", *files, "config"], cwd=ROOT, env=env)
+    gateway = yaml.safe_load(merged)["services"]["gateway"]
+    mounts = {each["target"]: each for each in gateway["volumes"]}
+    own = mounts[str(settings_from(gateway["environment"]).instruments)]
+    assert (own["source"], own["read_only"]) == (str(ROOT / "tests/core/site"), True)
+    assert "/certs" in mounts
 
 
 @pytest.mark.slow

@@ -105,6 +105,16 @@ SHAPES = {
     "local names": response(series("phq9-q{:02}", [*PHQ, 3]), "Questionnaire/7"),
     "names that end as the form's does": response(series("phq{}", PHQ)),
     "a PHQ-2 first": response(series("phq2-{}", PHQ[:2]) + series("phq9-{}", PHQ[2:], first=3)),
+    "a PHQ-2, and then all nine": response(series("phq2-{}", PHQ[:2]) + series("phq9-{}", PHQ)),
+    "titled PHQ-2, and going on": response(by_code(PHQ), "Questionnaire/phq2-phq9"),
+    "numbers and topics": response(by_wording(PHQ, link_id="phq{}_topic".format)),
+    "letters": response(by_wording(PHQ, link_id=lambda n: f"phq_{'abcdefghi'[n - 1]}")),
+    "a wording of PHQ-15": response(
+        [
+            each | {"text": "Trouble sleeping"} if n == 2 else each
+            for n, each in enumerate(by_code(PHQ))
+        ]
+    ),
     "ordinal values": response(series("q{}", PHQ, weighed) + [item("q10", DIFFICULTY)]),  # noqa: RUF005
     "difficulty in Chinese": response(
         [*series("q{}", PHQ), item("q10", {"valueCoding": {"code": "b", "display": "有点困难"}})]
@@ -168,13 +178,21 @@ _SLEEP = {"code": "LA6568-5", "display": "Nearly every day"}
 _UNKNOWN = "questionnaire cannot be identified"
 # With words of the refusal that each must get.
 REFUSED = {
-    "another questionnaire": (response(series("q{}", PHQ), "Questionnaire/epds"), _UNKNOWN),
+    "another questionnaire": (response(series("q{}", PHQ), "Questionnaire/hads"), _UNKNOWN),
     "no questionnaire": (response(series("q{}", PHQ), None), _UNKNOWN),
     "only a host of that name": (response(series("q{}", PHQ), "http://phq9.example/q"), _UNKNOWN),
     "a DASS of no stated length": (dass("dass", [1] * 21), _UNKNOWN),
     "PHQ-8 by its codes": (response(by_code(PHQ[:8]), None), _UNKNOWN),
-    "PHQ-8 by its name": (response(series("phq9-{}", PHQ[:8]), "Questionnaire/phq-8"), _UNKNOWN),
-    "PHQ-2": (response(by_code(PHQ[:2]), "http://loinc.org/q/55757-9"), _UNKNOWN),
+    "a relative": (response(series("phq9-{}", PHQ[:8]), "Questionnaire/phq-12"), _UNKNOWN),
+    "a name within a word": (response(series("q{}", [1] * 20), "Questionnaire/kansas"), _UNKNOWN),
+    "Ages and Stages": (response(series("q{}", [1] * 4), "Questionnaire/ASQ-3"), _UNKNOWN),
+    "a shorter CES-D": (response(series("q{}", [1] * 10), "Questionnaire/ces-d-10"), _UNKNOWN),
+    "a revised CES-D": (response(series("q{}", [1] * 20), "Questionnaire/CESD-R"), _UNKNOWN),
+    "an SDS from 0": (dass("sds", [0] + [1] * 19), "outside 1-4."),
+    "a weight alone on a reversed item": (
+        response(series("q{}", [1] * 20, weighed), "Questionnaire/sds"),
+        "a weight alone could be either",
+    ),
     "another form's items": (response(by_code(GAD, GAD_CODES)), "names PHQ-9, but answers no"),
     "no answers": (response([item(code) for code in PHQ_CODES]), "names PHQ-9, but answers no"),
     "42 items as DASS-21": (dass("dass-21", [1] * 42), "may belong to DASS-21"),

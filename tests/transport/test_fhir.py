@@ -61,17 +61,19 @@ def test_a_response_to_each_served_questionnaire_scores_as_screen_does(
 ):
     form = send(server, "GET", f"/fhir/Questionnaire/{name}", headers={"Accept-Language": language})
     asked = [item for item in form.json["item"] if item["type"] == "choice"]
-    answers = {number: number * number % 7 % 4 for number in range(1, len(asked) + 1)}
-    items = [
-        r.item(q["linkId"], {"valueCoding": q["answerOption"][a]["valueCoding"]}, text=q["text"])
-        for q, a in zip(asked, answers.values(), strict=True)
-    ]
+    answers, items = {}, []
+    for number, question in enumerate(asked, 1):
+        place = number * number % 7 % len(question["answerOption"])
+        answers[number] = [*INSTRUMENTS[name].items[number].options][place]
+        coding = question["answerOption"][place]["valueCoding"]
+        text = question.get("text") if language == "zh" else None
+        items.append(r.item(question["linkId"], {"valueCoding": coding}, text=text))
     observations, issues = filed(server, r.response(items, form.json["url"]))
     *scales, _ = observations.values()
     (expected,) = stub.Screen(
         pb.ScreenRequest(forms=[{"instrument": name, "answers": answers}])
     ).forms
-    assert {scale.basis for scale in expected.scales} == {pb.BASIS_SCORED}
+    assert {scale.basis for scale in expected.scales} <= {pb.BASIS_SCORED}
     got = [(each["valueQuantity"]["value"], code(each["interpretation"][0])) for each in scales]
     assert (got, issues) == ([(scale.score, scale.band) for scale in expected.scales], [])
 
@@ -245,7 +247,7 @@ def test_the_capability_statement_names_what_is_served(server):
         "entry"
     ]
     assert "LOINC" in entry["resource"]["copyright"]
-    missing = send(server, "GET", "/fhir/Questionnaire/epds")
+    missing = send(server, "GET", "/fhir/Questionnaire/hads")
     assert (missing.status, missing.json["issue"][0]["code"]) == (404, "not-found")
 
 

@@ -47,6 +47,18 @@ def test_scored_and_urgent(server, name, total, reason):
     assert (code(priority["valueCodeableConcept"]), reasons(priority)[0]) == ("urgent", reason)
 
 
+def test_a_phq2_is_scored(server):
+    observations, _ = filed(server, case("phq2"))
+    total, priority = observations.values()
+    assert (code(total["code"]), total["valueQuantity"]["value"]) == ("55758-7", 6)
+    assert code(priority["valueCodeableConcept"]) == "follow_up"
+
+
+def test_a_short_form_is_not_filed_beside_its_long_one(server):
+    observations, _ = filed(server, r.response(r.by_code(r.PHQ), "Questionnaire/phq-2"))
+    assert [*observations] == ["phq9-total", "priority"]
+
+
 def test_the_questionnaire_parameter_says_which_item_is_which_and_how_answers_count(server):
     assert (
         reasons(filed(server, case("questionnaire-parameter-reordered"))[0]["priority"])[0]

@@ -18,6 +18,8 @@ from mindgate.transport.fhir.resources import read_document
 from tests.support import steps
 from tests.transport import responses as r
 
+WORDED = {id: each for id, each in INSTRUMENTS.items() if each.items[1].text["en"]}
+
 
 def read(body):
     reading = Extraction(read_document(json.dumps(body).encode()), Language.ENGLISH)
@@ -44,9 +46,9 @@ def test_every_shape_gives_the_same_answers_and_nothing_else(shape):
 
 @given(data=st.data(), instrument=st.sampled_from([*INSTRUMENTS.values()]))
 def test_any_answers_under_any_local_names_in_any_order(data, instrument):
-    count, family = len(instrument.items), identify.FAMILIES[instrument]
-    answer = st.none() | st.integers(0, 3)
-    values = [data.draw(st.integers(0, 3)), *(data.draw(answer) for _ in range(count - 1))]
+    family = identify.family(instrument)
+    first, *rest = (st.sampled_from([*item.options]) for item in instrument.items.values())
+    values = [data.draw(first), *(data.draw(st.none() | answer) for answer in rest)]
     names = ["{}", "Q{:02}", "2.{}", family + "{}", instrument.name + ".{}", instrument.id + "_q{}"]
     items = r.series(data.draw(st.sampled_from(names)), values)
     body = r.response(data.draw(st.permutations(items)), f"Questionnaire/x-{instrument.name}")
@@ -54,9 +56,9 @@ def test_any_answers_under_any_local_names_in_any_order(data, instrument):
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("instrument", INSTRUMENTS.values(), ids=INSTRUMENTS)
+@pytest.mark.parametrize("instrument", WORDED.values(), ids=WORDED)
 def test_no_item_opens_as_another_of_its_instrument(instrument, language):
-    values = [number % 4 for number in instrument.items]
+    values = [[*item.options][n % len(item.options)] for n, item in instrument.items.items()]
     body = r.response(r.by_wording(values, instrument, language), instrument.name)
     assert forms(body) == {instrument.id: numbered(values)}
 
@@ -73,6 +75,47 @@ def test_no_item_opens_as_another_of_its_instrument(instrument, language):
 def test_two_instruments_in_one_response(items, questionnaire):
     found = forms(r.response(items, questionnaire))
     assert found == {"phq9": numbered(r.PHQ), "gad7": numbered(r.GAD)}
+
+
+@pytest.mark.parametrize(
+    ("items", "name", "expected"),
+    [
+        (r.by_code(r.PHQ[:2]), "phq-9", {"phq9": r.PHQ[:2]}),
+        (r.by_wording(r.PHQ[:8]), "phq-9", {"phq9": r.PHQ[:8]}),
+        (r.by_code(r.PHQ[:8]), "phq-8", {"phq8": r.PHQ[:8]}),
+        (r.series("phq9-{}", r.PHQ[:8]), "phq-8", {"phq8": r.PHQ[:8]}),
+        (r.series("phq2_{}", r.PHQ[:2]), "intake", {"phq2": r.PHQ[:2]}),
+        (r.series("gad7_{}", [1, 2]) + r.series("phq9_{}", [3, 0]), "phq4", {"phq4": [1, 2, 3, 0]}),
+        (r.by_code([3, 0]) + r.by_code([1, 2], r.GAD_CODES), "69724-3", {"phq4": [1, 2, 3, 0]}),
+        (r.by_wording(r.PHQ), "phq-a", {"phqa": [1, 2, 3, 0, 2, 1, 2, 1, 0]}),
+        (r.by_code(r.PHQ), "phq-2", {"phq9": r.PHQ, "phq2": r.PHQ[:2]}),  # Screen scores the first
+        (
+            r.series("asq{}", [False, True, False], lambda v: {"valueBoolean": v}),
+            "7",
+            {"asq": [0, 1, 0]},
+        ),
+        (r.series("q{}", "NY", lambda v: {"valueCoding": {"code": v}}), "gds15", {"gds15": [0, 1]}),
+        (r.by_code(r.PHQ) + r.series("sds{}", [2, 3, 1]), "phq9", {"phq9": r.PHQ}),
+    ],
+)
+def test_which_form_a_response_is(items, name, expected):
+    found = forms(r.response(items, f"Questionnaire/{name}"))
+    assert found == {id: numbered(values) for id, values in expected.items()}
+
+
+@pytest.mark.parametrize("weights", [[1, 2, 3, 4], [4, 3, 2, 1]])
+def test_a_reversed_item_is_reversed_once_however_its_options_are_weighed(weights):
+    options = [r.weighed(weight, code=f"o{n}") for n, weight in enumerate(weights, 1)]
+    form = {"id": "f", "name": "SDS", "item": [{"linkId": "q2", "answerOption": options}]}
+    body = r.response([r.item("q2", {"valueCoding": {"code": "o4"}})], "#f", contained=[form])
+    assert forms(body) == {"sds": {2: 4}}
+
+
+def test_an_alert_item_that_is_answered_in_other_words_is_still_asked():
+    body = r.response(r.by_wording([0] * 4, INSTRUMENTS["asq"]), "Questionnaire/asq")
+    body["item"][3]["answer"] = [r.said("twice, last spring")]
+    reading = read(body)
+    assert reading.faults and reading.request.questions[0].answer == "twice, last spring"
 
 
 def test_numbers_that_could_be_of_either_instrument_are_refused():

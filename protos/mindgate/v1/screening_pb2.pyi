@@ -564,7 +564,7 @@ class ScreenRequest(_message.Message):
 
     @_builtins.property
     def doubtful(self) -> _containers.RepeatedCompositeFieldContainer[Global___Form]:
-        """Answers that the sender could not make out, each as the highest that it may be. They are never
+        """Answers that the sender could not make out, each as the gravest that it may be. They are never
         scored, but an alert item among them is urgent.
         """
 
