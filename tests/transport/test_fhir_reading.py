@@ -95,7 +95,7 @@ def test_two_instruments_in_one_response(items, questionnaire):
             {"asq": [0, 1, 0]},
         ),
         (r.series("q{}", "NY", lambda v: {"valueCoding": {"code": v}}), "gds15", {"gds15": [0, 1]}),
-        (r.by_code(r.PHQ) + r.series("sds{}", [2, 3, 1]), "phq9", {"phq9": r.PHQ}),
+        (r.by_code(r.PHQ) + r.series("sds{}", [7, 3, 9]), "phq9", {"phq9": r.PHQ}),
     ],
 )
 def test_which_form_a_response_is(items, name, expected):

@@ -186,6 +186,9 @@ def _scale(name: str, form: Data, items: Mapping[int, Item], id: str) -> Scale:
         "must be above 0, or 1 for a mean",
     )
     rule("rounding", factor % 1 == 0 or "rounding" in rules, "is needed with this multiplier")
+    is_even = len({*scale.spans}) == 1
+    rule("max_prorated", is_even or not scale.max_prorated, "needs items with the same points")
+    rule("mean", is_even or not scale.is_mean, "needs items with the same points")
     low, top = scale.min_score, scale.max_score
     rule("items", max(-low, top) * len(numbers) < 2**31, "can reach too high a score")
     is_rising = [*cutoffs] == sorted({each for each in cutoffs if low < each <= top})
@@ -193,9 +196,6 @@ def _scale(name: str, form: Data, items: Mapping[int, Item], id: str) -> Scale:
     rule("cutoffs", is_rising and len(cutoffs) == len(bands) - 1, wanted)
     asked = sum(not items[number].optional for number in numbers)
     rule("max_prorated", 0 <= scale.max_prorated < asked, "must leave an item that is not optional")
-    is_even = len({*scale.spans}) == 1
-    rule("max_prorated", is_even or not scale.max_prorated, "needs items with the same points")
-    rule("mean", is_even or not scale.is_mean, "needs items with the same points")
     rule("reliable_change", entry.get("reliable_change", 1) > 0, "must be above 0")
     rule("estimated_from", id == "dass21" or "estimated_from" not in entry, "is for dass21 alone")
     return scale
