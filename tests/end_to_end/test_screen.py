@@ -1,6 +1,5 @@
 """Screen through a real gateway: scores, priorities, change, notices and refusals."""
 
-
 import grpc
 import pytest
 from hypothesis import given, settings

@@ -33,7 +33,8 @@ def column(rows, name):
 
 @pytest.mark.parametrize("path", sorted(PLAIN), ids=lambda path: path.name)
 def test_the_usual_three_people_need_no_option(score, path):
-    result = score(path)
+    # The binary files' items are headed Q1 to Q21, which might be any form.
+    result = score(path, *([] if path.suffix == ".csv" else ["--kind", "dass21"]))
     assert (result.exit_code, dass(result.rows)) == (0, USUAL)
     first = "urgent" if "disclosure" in path.name else "routine"
     assert column(result.rows, "priority") == [first, "follow_up", "follow_up"]
@@ -52,7 +53,7 @@ def test_the_usual_three_people_need_no_option(score, path):
             [*USUAL[:2], "10/21/26"],
         ),
         ("gbk-one-character", "--encoding gbk", "--encoding gbk", USUAL),
-        ("long-format", "a row for each item", "--coding 0-3", ["34//"]),
+        ("long-format", "--coding", "--coding 0-3", ["34//"]),
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(score, name, cause, options, expected):
@@ -101,7 +102,7 @@ def test_headings_that_contradict_the_option_stop_the_run(score):
 
 def test_another_questionnaire_is_not_taken_for_ours(score):
     path = CASES / "other-21-item-form.csv"
-    assert "may be another questionnaire" in str(score(path).exception)
+    assert "may be a questionnaire" in str(score(path).exception)
     assert "do not have DASS-21's words" in score(path, "--items", "B:V").stderr
 
 
@@ -143,3 +144,55 @@ def test_a_schools_own_question_on_suicide(score, tmp_path, name, urgent):
     assert name != "plan-yes" or listed["s4"] > listed["s1"]
     assert f"Questions on risk: {len(urgent)} " in result.stderr
     assert (tmp_path / "r.html").read_text("utf-8").count('<p class="alert">') >= len(urgent)
+
+
+PHQ9_TOTALS, GAD7_TOTALS = "2 14 2 12 4 2", "2 14 2 11 3 1"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "scale", "scores", "urgent"),
+    [
+        ("bare-q1-q9-beside-text", "--items=phq9=H:P", "phq9", PHQ9_TOTALS, [1, 4]),
+        ("diary-rows-counted-as-people", "", "phq9", "2 14", [1]),
+        ("suggested-items-wrong", "--items=gad7=N:T", "gad7", GAD7_TOTALS, []),
+        ("harmless-english-urgent", "", "gad7", "2 2 1 2 2 1 2 2 1 2", []),
+        ("reused-ids-merged", "", "gad7", "2 14 2 11 3 1 2 3", []),
+        ("question-time-pairs", "--items=phq9=C,E,G,I,K,M,O,Q,S", "phq9", PHQ9_TOTALS, [1, 4]),
+        ("gad7-reworded-reordered", "", "gad7", GAD7_TOTALS, []),
+        ("more-than-half", "", "phq9", f"{PHQ9_TOTALS} 17", [1, 4]),
+        ("phq8", "", "phq8", "2 12 2 12 3 2", []),
+        ("dass21-by-scale-reworded", "", "anxiety", "28 4 22 6", []),
+        ("ids-77-88-97-99", "--person=user_id", "phq9", "3 3", []),
+        ("ids-77-88-97-99", "", "phq9", "3 3", []),
+        ("sds", "", "sds", "25 100 72", [1]),
+    ],
+)
+def test_a_published_shape_gives_the_right_people(score, name, options, scale, scores, urgent):
+    rows = score(CASES / f"{name}.csv", *options.split()).rows
+    assert column(rows, f"{scale}_score") == scores.split()
+    assert [n for n, row in enumerate(rows) if row["priority"] == "urgent"] == urgent
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        ("bare-q1-q9-beside-text", "H:P"),
+        ("suggested-items-wrong", "D:K"),
+        ("question-time-pairs", "C,E,G,I,K,M,O,Q,S"),
+        ("numbered-21-item-form", "B:V"),
+    ],
+)
+def test_numbers_alone_stop_the_run_and_suggest_no_form(score, name, columns):
+    stop = str(score(CASES / f"{name}.csv").exception)
+    assert f"--items NAME={columns}" in stop and "--write-layout" in stop
+    assert "phq9=" not in stop and "dass21=" not in stop
+
+
+@pytest.mark.parametrize("name", ["likert-labels", "university-name", "stimulus"])
+def test_what_nobody_wrote_is_nobodys_words(score, name):
+    assert set(column(score(CASES / f"{name}-as-words.csv").rows, "priority")) == {"routine"}
+
+
+def test_time_points_are_known_by_their_values(score):
+    verdicts = column(score(CASES / "pre-post-in-type.csv").rows, "phq9_verdict")
+    assert verdicts[3:] == ["worsened", "no_reliable_change", "improved"]

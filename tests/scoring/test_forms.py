@@ -54,7 +54,7 @@ def test_a_bad_cell_costs_that_answer_alone_and_the_exit_status_tells(score, tmp
     assert scale(result.rows[1], "stress") == ["28", "severe", "prorated"]
     assert scale(result.rows[1], "depression")[2] == "scored"
     assert [row["priority"] for row in result.rows] == ["incomplete", "follow_up", "follow_up"]
-    assert result.rows[1]["error"].startswith("row 3, column B (Q1)")
+    assert result.rows[1]["error"].startswith("row 3, column B (DASS1)")
     assert result.rows[1]["error"] in result.stderr
 
 
@@ -80,9 +80,9 @@ def test_input_headings_never_hide_a_result_or_each_other(score, tmp_path):
     assert row["stress_score"] == "0"
 
 
-@pytest.mark.parametrize("heading", ["其他想说的", "Q22", "x", "姓名", "班级", "Q7"])
+@pytest.mark.parametrize("heading", ["其他想说的", "Q22", "x", "姓名", "班级", "DASS7"])
 def test_a_cry_for_help_is_found_in_any_cell(score, tmp_path, heading):
-    rows = form_rows(after={} if heading == "Q7" else {heading: ""})
+    rows = form_rows(after={} if heading == "DASS7" else {heading: ""})
     rows[1][rows[0].index(heading)] = "想死"
     result = score(save(tmp_path / "t.csv", rows))
     assert [row["priority"] == "urgent" for row in result.rows] == [True, False, False]

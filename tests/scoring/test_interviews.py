@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mindgate.core.limits import MAX_ANSWERS, MAX_CHARACTERS
 from mindgate.scoring.pieces import parts as cut
-from mindgate.tables import Answer, Column
+from mindgate.tables import Column, TextCell
 from tests.support import INTERVIEW
 from tests.tables.exports import save
 
@@ -61,7 +61,7 @@ def test_a_person_with_no_answers_is_kept(score, tmp_path):
 
 @given(st.lists(st.sampled_from([1, 150, 7_801, 8_000, 8_001, 20_000]), max_size=60))
 def test_parts_keep_within_the_limits_and_leave_nothing_out(lengths):
-    answers = [Answer("字" * length, row, Column(0, "")) for row, length in enumerate(lengths)]
+    answers = [TextCell("字" * length, row, Column(0, "")) for row, length in enumerate(lengths)]
     parts, reached = cut(answers), dict.fromkeys(answers, 0)
     for part in parts:
         assert len(part) <= MAX_ANSWERS and sum(len(p.text) for p in part) <= MAX_CHARACTERS

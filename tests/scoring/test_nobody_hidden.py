@@ -234,15 +234,17 @@ def test_seat_numbers_that_start_again_are_other_pupils(rows_of, classes):
 
 
 @pytest.mark.parametrize(
-    ("headings", "expected"),
-    [
-        ([f"B{n}" for n in range(1, 10)], "incomplete"),
-        ([*PHQ[:3], "phq9_44", *PHQ[4:8], "phq9_99"], "incomplete"),
-        ([f"sleep_{n}" for n in range(1, 10)], "routine"),
-    ],
+    "headings", [[f"B{n}" for n in range(1, 10)], [*PHQ[:3], "phq9_44", *PHQ[4:8], "phq9_99"]]
 )
-def test_high_answers_to_what_may_be_an_unmatched_form_are_not_routine(rows_of, headings, expected):
-    header, calm = [*headings, "id", *(f"gad{n}" for n in range(1, 8))], WELL[:7]
-    forms = [[2] * 8 + [0], [*WELL[:8], 1], WELL]
-    rows = rows_of(header, *([*form, f"p{n}", *calm] for n, form in enumerate(forms)))
-    assert priorities(rows) == [expected, expected, "routine"]
+def test_what_may_be_an_unmatched_form_stops_the_run_beside_another(score, tmp_path, headings):
+    header = [*headings, "id", *(f"gad{n}" for n in range(1, 8))]
+    rows = [[*form, f"p{n}", *WELL[:7]] for n, form in enumerate([[*WELL[:8], 1], WELL])]
+    path = save(tmp_path / "t.csv", [header, *rows])
+    assert "columns A:I" in str(score(path).exception)
+    assert priorities(score(path, "--items", "phq9=A:I").rows) == ["urgent", "routine"]
+    assert priorities(score(path, "--not-items", "A:I").rows) == ["routine", "routine"]
+
+
+def test_a_heading_that_only_ends_like_a_fact_is_still_a_question(rows_of):
+    rows = rows_of([*PHQ, "Suicide attempt date"], [*WELL, "2026-03-02"], [*WELL, ""])
+    assert priorities(rows)[0] != "routine" == priorities(rows)[1]

@@ -84,7 +84,7 @@ def test_errors_and_notices_are_in_the_reports_language(report):
     rows = [["筛查"], ["性别", *NUMBERED], [1, *[0] * 21], [2, 2.5, *[0] * 20], [2, *[0] * 22]]
     page, sections = report(rows, "--language", "zh")
     assert "表头在第 2 行" in page and "第 3, 4, 5 行的性别无法识别" in page
-    assert "B (Q1) 列：不是按 0-3 编码的答案" in sections["incomplete"]
+    assert "B (DASS1) 列：不是按 0-3 编码的答案" in sections["incomplete"]
     assert "第 5 行有 23 个单元格" in sections["incomplete"]
     assert not re.search(
         r"\b(row|column|more|the)\b", re.sub("<[^>]*>", "", page.split("<body>")[1])
@@ -123,7 +123,7 @@ def test_every_code_of_the_contract_has_words():
 
 
 def test_every_message_that_the_code_names_exists_in_both_languages():
-    sources = (ROOT / "clients/python/mindgate").glob("[st][ca]*/*.py")
+    sources = (ROOT / "clients/python/mindgate").glob("[st][ca]*/**/*.py")
     text = "".join(path.read_text("utf-8") for path in sources)
     keys = set(re.findall(r'(?<!f)"((?:file|score|report)\.[a-z_0-9.]+)"', text)) - {"report.html"}
     assert len(keys) > 100

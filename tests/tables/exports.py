@@ -5,9 +5,14 @@ import io
 
 import openpyxl
 
+from mindgate.tables import Survey
+from mindgate.tables.options import DEFAULTS, Only
+from mindgate.tables.people.forms import dass21_rows
+
 # No two items agree in every form, so a column read as the wrong item always shows.
 FORMS = [{item: item // 4**digit % 4 for item in range(1, 22)} for digit in range(3)]
-NUMBERED = [f"Q{item}" for item in range(1, 22)]
+NUMBERED = [f"DASS{item}" for item in range(1, 22)]
+BARE = [f"Q{item}" for item in range(1, 22)]
 
 # The items of the public-domain form, in English and in its usual Chinese translation.
 ENGLISH = [
@@ -87,3 +92,7 @@ def save(path, rows, encoding="utf-8", delimiter=","):
         csv.writer(text, delimiter=delimiter).writerows(rows)
         path.write_bytes(text.getvalue().encode(encoding))
     return path
+
+
+def read_forms(table, options=DEFAULTS):
+    return dass21_rows(Survey(table, options, Only.DASS21))

@@ -1,13 +1,20 @@
 import pytest
 
 from mindgate.core.errors import UserError
-from mindgate.tables import Coding, Survey, TableOptions, read_forms
-from tests.tables.exports import CHINESE_LABELS, ENGLISH_LABELS, FORMS, NUMBERED, form_rows
+from mindgate.tables import Survey, TableOptions
+from tests.tables.exports import (
+    CHINESE_LABELS,
+    ENGLISH_LABELS,
+    FORMS,
+    NUMBERED,
+    form_rows,
+    read_forms,
+)
 
 
 def person(table_of, cells, **options):
-    forms = read_forms(table_of(form_rows(before=cells)), TableOptions(**options))
-    return next(iter(forms)), [*map(str, forms.notices)]
+    table, given = table_of(form_rows(before=cells)), TableOptions(**options)
+    return read_forms(table, given)[0], [*map(str, Survey(table, given).demographics.notices)]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +67,7 @@ def test_a_bad_cell_fails_its_row_alone(table_of, cell):
     rows[2][4] = cell
     forms = list(read_forms(table_of(rows)))
     assert [form.answers for form in forms] == [FORMS[0], {}, FORMS[2]]
-    assert str(forms[1].error) == "row 3, column E (Q5): not an answer coded 0-3"
+    assert str(forms[1].error) == "row 3, column E (DASS5): not an answer coded 0-3"
 
 
 @pytest.mark.parametrize("rows", [[[4] + [1] * 20], [[1] * 21], [[0] + [1] * 20, [4] * 21]])
@@ -68,7 +75,7 @@ def test_answers_that_look_coded_from_one_need_the_option(table_of, rows):
     table = table_of([NUMBERED, *rows])
     with pytest.raises(UserError, match=r"look coded 1-4.*--coding"):
         read_forms(table)
-    assert next(iter(read_forms(table, TableOptions(coding=Coding.FROM_ONE)))).answers[2] == 0
+    assert next(iter(read_forms(table, TableOptions(coding="1-4")))).answers[2] == 0
 
 
 def test_a_zero_outside_the_items_says_nothing_about_their_coding(table_of):
@@ -76,7 +83,7 @@ def test_a_zero_outside_the_items_says_nothing_about_their_coding(table_of):
         read_forms(table_of(form_rows(labels=[1, 2, 3, 4], before={"Status": 0})))
 
 
-@pytest.mark.parametrize("coding", [None, Coding.FROM_ONE])
+@pytest.mark.parametrize("coding", [None, "1-4"])
 def test_labels_mean_the_same_under_any_coding(table_of, coding):
     forms = read_forms(table_of([NUMBERED, *[["有时符合"] * 21] * 12]), TableOptions(coding=coding))
     assert {form.answers[1] for form in forms} == {1}
@@ -125,12 +132,12 @@ def test_an_unclear_age_does_not_cost_the_score(table_of, age):
         ["Never", "Sometimes", "Often", "Constantly"],
     ],
 )
-@pytest.mark.parametrize("syntax", ["{label}={n}", "{n}={label}", "{label}"])
-def test_unknown_labels_are_shown_and_can_be_mapped(table_of, labels, syntax):
+@pytest.mark.parametrize("form", ["", "dass21:", "sds:Never=1;dass21:"])
+def test_unknown_labels_are_shown_and_can_be_mapped(table_of, labels, form):
     table = table_of(form_rows(labels=labels) + form_rows(labels=labels)[1:])
     with pytest.raises(UserError, match=f"({'|'.join(labels)})'.*--labels"):
         read_forms(table)
-    text = ";".join(syntax.format(label=label, n=n) for n, label in enumerate(labels))
+    text = form + ";".join(f"{label}={n}" for n, label in enumerate(labels))
     assert [form.answers for form in read_forms(table, TableOptions(labels=text))] == FORMS * 2
 
 
@@ -153,7 +160,7 @@ def test_five_answers_are_not_ours(table_of):
         read_forms(table_of([NUMBERED, [1, 2, 3, 4, 5, 5, 5] * 3]), TableOptions(coding="1-4"))
 
 
-@pytest.mark.parametrize("coding", ["1-4", "dass21=1-4", "DASS-21=1-4,phq9=0-3"])
+@pytest.mark.parametrize("coding", ["dass21=1-4", "DASS-21=1-4,phq9=0-3"])
 def test_two_questionnaires_may_be_numbered_differently(table_of, coding):
     phq = {f"phq{item}": item % 3 for item in range(1, 10)}
     table = table_of(form_rows(labels=[1, 2, 3, 4], after=phq))
@@ -172,9 +179,9 @@ def test_a_second_form_with_no_four_needs_its_own_coding(table_of, lowest, missi
     assert phq9.answers[9] == 1
 
 
-@pytest.mark.parametrize("labels", [range(4), CHINESE_LABELS])
-def test_a_coding_is_for_the_only_form_that_needs_one(table_of, labels):
-    table = table_of(form_rows(labels=labels, after={f"phq{item}": 1 for item in range(1, 10)}))
+def test_a_coding_is_for_the_only_form_that_needs_one(table_of):
+    phq = {f"phq{item}": 1 for item in range(1, 10)}
+    table = table_of(form_rows(labels=CHINESE_LABELS, after=phq))
     dass, phq9 = Survey(table, TableOptions(coding="1-4")).forms(table.rows[:1])
     assert (dass.answers, phq9.answers[9]) == (FORMS[0], 0)
 

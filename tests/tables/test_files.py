@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mindgate.core.errors import UserError
-from mindgate.tables import Survey, TableOptions, limits, read_table, xlsx_markup
+from mindgate.tables import Survey, TableOptions, read_table
+from mindgate.tables.formats import limits, xlsx_markup
 from tests.tables.exports import (
     CHINESE,
     CHINESE_LABELS,
@@ -157,7 +158,7 @@ def test_a_slip_never_hides_item_9(tmp_path_factory, answers, labels, comment, s
     survey = Survey(read_table(path), TableOptions(coding="0-3"))
     last = survey.table.rows[-1]
     read = [form.answers.get(9, 0) for form in survey.forms([last])]
-    possible = [alert.answer for alert in survey.loose_ends.alerts(last)]
+    possible = [answer for _, _, answer in survey.alerts.of(last)]
     if stray is not None or place != 9:
         assert max([0, *read, *possible]) >= (answers[8] or 0)
     if stray == "困" and comment == "累" and place > 9 and None not in answers:
@@ -268,9 +269,9 @@ def test_an_archive_of_one_table_is_read(tmp_path):
     )
 
 
-def test_tabs_with_no_quoting(tmp_path):
-    (path := tmp_path / "t.csv").write_text('id\tmajor\n1\t"Arts" or law\n2\t"none\n')
-    assert cells(read_table(path)) == [["id", "major"], ["1", '"Arts" or law'], ["2", '"none']]
+def test_plain_english_with_no_break_spaces_from_windows(table_of):
+    rows = [["id", "How do you\xa0sleep?"], ["1", "Badly,\xa0since May\xa0"], ["2", "Well"]]
+    assert cells(table_of(rows, encoding="cp1252")) == rows
 
 
 @pytest.mark.parametrize(

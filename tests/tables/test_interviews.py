@@ -1,7 +1,8 @@
 import pytest
 
 from mindgate.core.errors import UserError
-from mindgate.tables import Survey, TableOptions, read_interviews, read_table
+from mindgate.tables import Survey, TableOptions, read_table
+from mindgate.tables.table import joined
 from tests.tables.exports import form_rows
 
 A = ["这个星期我晚上总是睡不着。", "和同学相处得还可以，没有吵架。"]
@@ -9,8 +10,8 @@ B = ["最近我的心情一直挺不错的。", "还好"]
 
 
 def texts(table, **options):
-    people = read_interviews(table, TableOptions(**options)).people
-    return [[answer.text for answer in person.answers] for person in people]
+    survey = Survey(table, TableOptions(**options))
+    return [[cell.text for cell in survey.said(rows).interview] for rows in survey.submissions]
 
 
 @pytest.mark.parametrize("name", ["table.csv", "table.xlsx"])
@@ -90,28 +91,30 @@ def test_consent_class_and_short_answers_in_a_file_of_one_row(table_of):
 def test_a_person_named_only_in_their_first_row_is_not_split(table_of):
     table = table_of([["学号", "回答"], [1, A[0]], ["", A[1]], [2, B[0]], ["", B[1]]], "t.xlsx")
     with pytest.raises(UserError, match=r"A \(学号\) is empty.*merged.*--row-per-person"):
-        read_interviews(table)
+        Survey(table)
 
 
 def test_a_row_number_does_not_split_a_person_and_other_cells_are_gathered(table_of):
     table = table_of([["id", "person", "text", "phq9"], [1, "a", A[0], 7], [2, "a", A[1], ""]])
-    [person] = read_interviews(table).people
-    assert [person.cell(table.column(name)) for name in ("id", "phq9")] == ["1 | 2", "7"]
+    [rows] = Survey(table).submissions
+    assert [joined(rows, table.column(name)) for name in ("id", "phq9")] == ["1 | 2", "7"]
 
 
 def test_a_row_that_names_nobody_fails_alone_and_keeps_its_answer(table_of):
-    rows = [["person", "text"], ["a", A[0]], ["", B[0]], ["a", A[1]], ["", B[1]]]
-    _, second, third = read_interviews(table_of(rows)).people
+    rows = [["person", "text"], ["a", A[0]], ["", B[0]], ["a", A[1]], ["", A[1]]]
+    survey = Survey(table_of(rows))
+    _, second, third = map(survey.said, survey.submissions)
     assert str(second.error) == "row 3, column A (person): no person is named"
-    assert [person.answers[0].text for person in (second, third)] == B
+    assert [person.comments[0].text for person in (second, third)] == [B[0], A[1]]
 
 
 def test_a_short_row_said_less_but_a_long_one_has_moved(tmp_path):
     (path := tmp_path / "t.csv").write_text("id,a1,a2\n1,甲\n2,甲,乙\n3,甲,乙,丙\n", "utf-8")
-    short, _, long = read_interviews(read_table(path)).people
-    assert (short.error, len(short.answers)) == (None, 1)
+    survey = Survey(read_table(path))
+    short, _, long = map(survey.said, survey.submissions)
+    assert (short.error, len(short.interview)) == (None, 1)
     assert str(long.error) == "row 4 has 4 cells, but the header has 3"
-    assert Survey(read_table(path)).words(long.rows)[1][-1].text == "乙,丙"
+    assert long.comments[-1].text == "乙,丙"
 
 
 @pytest.mark.parametrize(
@@ -148,13 +151,13 @@ def test_a_short_row_said_less_but_a_long_one_has_moved(tmp_path):
 def test_an_ambiguous_table_is_refused_until_settled(table_of, rows, cause, options, expected):
     table = table_of(rows)
     with pytest.raises(UserError, match=f"{cause}.*--(answers|person)"):
-        read_interviews(table)
+        Survey(table)
     assert texts(table, **options) == expected
 
 
 def test_a_table_with_no_header_is_refused_without_quoting_it(table_of):
     with pytest.raises(UserError) as refusal:
-        read_interviews(table_of([A, B]))
+        Survey(table_of([A, B]))
     assert A[0][:4] not in str(refusal.value)
 
 
@@ -192,22 +195,17 @@ def test_only_sure_answers_are_the_interview_and_other_words_are_comments(
     table_of, rows, interview, comments
 ):
     survey = Survey(table_of(rows))
-    found = survey.words(survey.table.rows[:1])[:2]
+    found = survey.said(survey.table.rows[:1])[:2]
     assert [[answer.text for answer in each] for each in found] == [interview, comments]
 
 
 def test_open_questions_beside_a_questionnaire_are_comments_and_many_answers_an_interview(table_of):
     def words(headings):
         survey = Survey(table_of(form_rows(after=dict(zip(headings, A + B, strict=True)))))
-        return [len(each) for each in survey.words(survey.table.rows[:1])[:2]]
+        return [len(each) for each in survey.said(survey.table.rows[:1])[:2]]
 
     assert words(["睡得怎么样？", "同学呢？", "心情呢？", "其他"]) == [0, 3]
     assert words([f"answer{n}" for n in range(4)]) == [4, 0]
-
-
-def test_a_tick_box_about_suicide_that_is_not_scored_is_pointed_out(table_of):
-    survey = Survey(table_of(form_rows(after={"最近一年你是否想过自杀？": "是"})))
-    assert "asks about suicide" in str(survey.unscored[0])
 
 
 def test_a_long_interview_of_mostly_yes_and_no_is_still_an_interview(table_of):
@@ -215,4 +213,4 @@ def test_a_long_interview_of_mostly_yes_and_no_is_still_an_interview(table_of):
     rows = [[person, f"问题{n}", answer] for person in "ab" for n, answer in enumerate(said)]
     survey = Survey(table_of([["person", "question", "answer"], *rows]))
     submission = survey.roster.people[0].sittings[0].submissions[0]
-    assert [answer.text for answer in survey.words(submission)[0]] == said
+    assert [answer.text for answer in survey.said(submission)[0]] == said

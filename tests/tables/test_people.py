@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mindgate.scoring.previous import match
 from mindgate.tables import Survey, read_table
-from mindgate.tables.people import match
 from tests.tables.exports import save
 
 GAD = {f"gad{item}": 0 for item in range(1, 8)}
@@ -33,6 +33,8 @@ def row_numbers(person):
         (["ID", "Name", "Class"], [[1, "Ann Bee", "7B"], [2, "ann bee", "7B"]], [[0, 1]]),
         (["id"], [[999], [1], [999], [2], [999]], [[0], [1], [2], [3], [4]]),
         (["id", "age"], [[1, 19], [1, 44]], [[0], [1]]),
+        (["学号", "班级"], [[7, "初一(1)班"], [7, "初一一班"], [7, "初一十一班"]], [[0, 1], [2]]),
+        (["user_id"], [[76]] * 5 + [[99]] * 7, [[*range(5)], [*range(5, 12)]]),
         (
             ["id", "time"],
             [[1, 5], [1, 9], *([n, 5] for n in range(2, 6))],
@@ -93,10 +95,3 @@ def test_every_row_is_exactly_one_persons(tmp_path_factory, rows):
     people = survey(table_of, ["id", "name", "class", "wave"], rows).roster.people
     numbers = [number for person in people for own in row_numbers(person) for number in own]
     assert sorted(numbers) == list(range(len(rows)))
-
-
-def test_consent_that_mentions_suicide_is_no_question_about_it(table_of):
-    header = ["我已知晓：如有自杀风险，学校将联系家长", "你是否有过自杀的想法？"]
-    found = survey(table_of, header, [["是", "否"], ["是", "是"]])
-    no, [yes] = (list(found.loose_ends.unchecked(row)) for row in found.table.rows)
-    assert not no and header[1] in str(yes)

@@ -8,15 +8,16 @@ from hypothesis import strategies as st
 from mindgate.core import instruments
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS
-from mindgate.tables import Coding, Survey, TableOptions, read_forms, read_table
+from mindgate.tables import Survey, TableOptions, read_table
 from tests.tables.exports import (
+    BARE,
     CHINESE,
     CHINESE_LABELS,
     ENGLISH,
     ENGLISH_LABELS,
     FORMS,
-    NUMBERED,
     form_rows,
+    read_forms,
     save,
 )
 from tests.training.dass21.invented import IN_DASS42, population
@@ -74,10 +75,10 @@ def read(table, **options):
     """Each questionnaire's answers, a list for each row."""
     survey = Survey(table, TableOptions(**options))
     return {
-        " ".join(filter(None, (each.instrument.id, each.label))): [
-            [*each.read(row).answers.values()] for row in survey.table.rows
+        " ".join(filter(None, (key.form.instrument.id, key.form.label))): [
+            [*key.read(row).answers.values()] for row in survey.table.rows
         ]
-        for each in survey.questionnaires
+        for key in survey.keys
     }
 
 
@@ -147,9 +148,12 @@ def test_dass42_is_scored_whole_or_as_the_right_21(table_of):
     header = [f"Q{number}{part}" for number in range(1, 43) for part in "AIE"]
     row = [cell for n in range(1, 43) for cell in (4 if n == 38 else 1, 43 - n, 2500)]
     table = table_of([header, row])
-    assert read(table, coding="1-4") == {"dass42": [[3 * (n == 38) for n in range(1, 43)]]}
+    with pytest.raises(UserError, match="--items NAME=") as stop:
+        read(table, coding="1-4")
+    items = [re.search(r"NAME=(\S+)\.", str(stop.value))[1]]
+    assert read(table, coding="1-4", items=items) == {"dass42": [[0] * 37 + [3] + [0] * 4]}
     assert read(table, coding="1-4", dass42=True) == {"dass21": [[0] * 20 + [3]]}
-    assert answers(table, coding=Coding.FROM_ONE) == [dict.fromkeys(ITEMS, 0) | {21: 3}]
+    assert answers(table, coding="1-4") == [dict.fromkeys(ITEMS, 0) | {21: 3}]
 
 
 @pytest.mark.parametrize(
@@ -157,11 +161,11 @@ def test_dass42_is_scored_whole_or_as_the_right_21(table_of):
     [
         (form_rows([f"V{item}" for item in ITEMS]), "no headings give"),
         (form_rows([f"BDI{item}" for item in ITEMS]), "no headings give"),
-        (form_rows([*NUMBERED[:20], "Q21_total"]), "item 21|no headings give"),
-        (form_rows([f"Q{item - 1}" for item in ITEMS]), "from 0 to 20"),
-        (form_rows([f"Q{n + 2}" for n in ITEMS], before={"Q1": 1, "Q2": 2}), "from 1 to 23"),
-        (form_rows([f"{n + 1}.我觉得" for n in ITEMS], before={"1.性别": 1}), "from 2 to 22"),
-        (form_rows(after={"q7": 1}), r"G \(Q7\), V \(q7\) repeat"),
+        (form_rows([*BARE[:20], "Q21_total"]), "item 21|no headings give"),
+        (form_rows([f"Q{item - 1}" for item in ITEMS]), "no headings give"),
+        (form_rows([f"Q{n + 2}" for n in ITEMS], before={"Q1": 1, "Q2": 2}), "no headings give"),
+        (form_rows([f"{n + 1}.我觉得" for n in ITEMS], before={"1.性别": 1}), "no headings give"),
+        (form_rows(after={"dass7": 1}), r"G \(DASS7\), V \(dass7\) repeat"),
     ],
 )
 def test_columns_that_cannot_be_matched_are_refused_until_named(table_of, rows, cause):
@@ -259,7 +263,15 @@ def test_questionnaires_side_by_side_in_any_order(tmp_path_factory, tongue, data
     [
         ([f"PHQ{n}" for n in range(1, 11)], {"phq9": run(0, 9)}),
         ([f"PHQ9{n}" for n in range(1, 10)], {"phq9": run(0, 9)}),
-        ([*NUMBERED, *HEADINGS["DASS{}"]], {"dass21": run(21, 21)}),
+        ([*PHQ["en"][:8], DIFFICULTY], {"phq8": run(0, 8)}),
+        ([f"phq8_{n}" for n in range(1, 10)], {"phq8": run(0, 8)}),
+        ([*PHQ["zh"][:4], *PHQ["zh"][5:]], {"phq9": run(0, 8)}),
+        (["phq1", "phq2", "gad1", "gad2"], {"phq2": run(0, 2), "gad2": run(2, 2)}),
+        ([*GAD["en"][:2], *PHQ["en"][:2]], {"phq4": run(0, 4)}),
+        ([*PHQ["en"][:2], *GAD["en"]], {"phq2": run(0, 2), "gad7": run(2, 7)}),
+        (["phq2_1", "phq2_2", *(f"phq9_{n}" for n in range(1, 10))], {"phq9": run(2, 9)}),
+        ([f"CES-D{n}" for n in range(1, 21)], {"cesd": run(0, 20)}),
+        ([f"phqa_{n}" for n in range(1, 10)], {"phqa": run(0, 9)}),
         ([f"gad_7_{n}" for n in range(1, 9)], {"gad7": run(0, 7)}),
         ([f"DPQ{n:02}0" for n in range(1, 11)], {"phq9": run(0, 9)}),
         ([f"phq9{letter}" for letter in "abcdefghi"], {"phq9": run(0, 9)}),
@@ -291,9 +303,11 @@ def test_items_are_found_by_name_or_by_sense(table_of, headings, expected):
 
 
 OTHER_FORMS = {
-    "PHQ-8": [*PHQ["en"][:8], DIFFICULTY],
-    "PHQ-8 by code": [f"phq8_{n}" for n in range(1, 9)],
-    "PHQ-15": [f"PHQ{n}" for n in range(1, 16)],
+    "a PHQ-9 that stops at item 8": [f"phq9_{n}" for n in range(1, 9)],
+    "a PHQ-9 whose item 9 is misspelt": [*(f"phq{n}" for n in range(1, 9)), "pqh9"],
+    "an SDS that may be reversed already": [f"SDS{n}{'_r' * (n == 2)}" for n in range(1, 21)],
+    "LSAS": [f"lsas{n}" for n in range(1, 21)],
+    "21 unnamed": BARE,
     "DASS-12": [f"DASS{n}" for n in range(1, 13)],
     "a DASS with an item put in": [f"DASS{n}" for n in range(1, 23)],
     "BAI": [f"bai_{n}" for n in ITEMS],
@@ -305,12 +319,18 @@ OTHER_FORMS = {
 
 
 @pytest.mark.parametrize("name", OTHER_FORMS)
-def test_another_questionnaire_is_refused_alone_and_named_beside_ours(table_of, name):
+def test_another_questionnaire_stops_the_run_alone_and_is_never_silent_beside_ours(table_of, name):
     with pytest.raises(UserError, match="--items"):
         Survey(table_of(grid(OTHER_FORMS[name])))
-    survey = Survey(table_of(grid([*OTHER_FORMS[name], *(f"gad{n}" for n in range(1, 8))])))
+    table = table_of(grid([*OTHER_FORMS[name], *(f"gad{n}" for n in range(1, 8))]))
+    try:
+        survey = Survey(table)
+        assert "olumns A:" in str(survey.unscored[0])
+        assert name in ("BAI", "LSAS") or "Fumo" in OTHER_FORMS[name] or "afresh" in name
+    except UserError as stop:
+        columns = re.search(r"--not-items (\S+)\.", str(stop))[1]
+        survey = Survey(table, TableOptions(not_items=columns))
     assert [each.instrument.id for each in survey.questionnaires] == ["gad7"]
-    assert "olumns A:" in str(survey.unscored[0])
 
 
 def test_labels_tell_which_unnamed_questionnaire_it_is(table_of):
@@ -335,10 +355,10 @@ def test_items_can_be_named_for_each_questionnaire_and_left_out(table_of):
         [PORTUGUESE[item - 1] for items in KEY.values() for item in items],
         [f"{name}{n}" for name in KEY for n in range(1, 8)],
         [f"DASS{item}" for items in KEY.values() for item in items],
-        sorted(NUMBERED),
+        sorted(BARE),
         DASS42["en"],
         [f"DASS{n}" for n in range(1, 43)],
-        [*PHQ["zh"], *GAD["zh"], *NUMBERED[:5]],
+        [*PHQ["zh"], *GAD["zh"], *BARE[:5]],
     ],
 )
 def test_headings_that_contradict_the_option_stop_the_run(table_of, headings):
@@ -383,7 +403,9 @@ def test_totals_that_show_the_items_to_stand_by_scale_stop_the_run(table_of):
     forms = [form[:21] for form in population(30).tolist()]
 
     def table(total):
-        return table_of([[*NUMBERED, "Depression"], *([*form, 2 * total(form)] for form in forms)])
+        return table_of(
+            [[*HEADINGS["DASS{}"], "Depression"], *([*form, 2 * total(form)] for form in forms)]
+        )
 
     assert read(table(lambda form: sum(form[item - 1] for item in KEY["DEP"]))) == {"dass21": forms}
     with pytest.raises(UserError, match=r"sum of columns H:N.*--items A:U"):

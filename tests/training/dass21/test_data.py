@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from mindgate.core.errors import UserError
-from mindgate.tables import Coding, TableOptions
+from mindgate.tables import TableOptions
 from mindgate.training.dass21.data import read_data
 from tests.training.dass21.invented import population, publisher_rows, site_rows, write
 
@@ -53,7 +53,7 @@ def test_a_sites_table_coded_from_one_needs_the_option(tmp_path):
     path = write(tmp_path / "site.csv", site_rows(FORMS + ([1] * 21 + [0] * 3)))
     with pytest.raises(UserError, match="--coding"):
         read_data(path)
-    assert_array_equal(read_data(path, TableOptions(coding=Coding.FROM_ONE)).forms, FORMS)
+    assert_array_equal(read_data(path, TableOptions(coding="1-4")).forms, FORMS)
 
 
 @pytest.mark.parametrize(("layout", "column"), [(site_rows, 1), (publisher_rows, 3)])

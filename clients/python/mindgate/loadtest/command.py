@@ -1,6 +1,7 @@
 """`mindgate loadtest`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,12 @@ from typing import Any
 import typer
 from google.protobuf import json_format
 
-from mindgate import tables
-from mindgate.client import DEFAULT_TARGET, Client, Connection, responses
+from mindgate.client import DEFAULT_TARGET, Client, Connection, MindgateError, responses
 from mindgate.client import options as server
 from mindgate.client.results import Instrument
 from mindgate.core import limits
 from mindgate.core.errors import UserError
+from mindgate.core.instruments import INSTRUMENTS
 from mindgate.loadtest import display, files, options, record, samples
 from mindgate.loadtest.calls import (
     LIST_INSTRUMENTS,
@@ -30,6 +31,7 @@ from mindgate.loadtest.results import Result
 from mindgate.loadtest.runner import run
 from mindgate.loadtest.sweep import Step, Target, best, sweep
 from mindgate.tables.options import DEFAULTS, Panel, TableOptions, with_table_options
+from mindgate.tables.people.survey import read_survey
 from mindgate.v1 import screening_pb2 as pb
 
 _CALLERS = 8
@@ -71,7 +73,7 @@ def loadtest(
     """Measure a running server's throughput and latency. Exits with 1 on a missed target."""
     if instruments and (forms or (send := send or Input.SCREEN) is not Input.SCREEN):
         raise UserError("--instrument invents forms for --input screen, and takes no --forms.")
-    send = _choose_input(send, forms, interviews, batch)
+    asked, send = send, _choose_input(send, forms, interviews, batch)
     if callers and (rate or sweeping):
         raise UserError("--callers is a closed loop, and cannot go with --rate or --sweep.")
     if sweeping and max_p99 is None:
@@ -84,25 +86,36 @@ def loadtest(
         plot.check_format(plot_file)
     connection = Connection(target, ca, cert, key, plaintext)
 
-    if forms is None:
-        filled = samples.forms()
+    if (forms or interviews) and not http:  # The file may hold a site's own questionnaires.
+        with suppress(MindgateError), Client(**asdict(connection), timeout=timeout) as client:
+            INSTRUMENTS.update(client.instruments())
+    # With two files, the options for forms are the one's, and those for words the other's.
+    for_forms = replace(table, answers=None, person=None) if interviews else table
+    for_words = replace(table, items=None, not_items=None, dass42=False) if forms else table
+    filled = files.read_forms(forms, for_forms) if forms else None
+    spoken = read_survey(interviews, for_words) if interviews else None
+    if spoken and not (files.has_words(spoken) or filled):
+        filled, spoken = spoken, None
+    people = files.text_requests(spoken) if spoken else samples.interviews()
+    if filled and (send is Input.SCREEN or not files.has_dass(filled) or not forms):
+        # Only Screen takes the other questionnaires.
+        share = text_share if spoken or (asked and not files.has_words(filled)) else 0
+        send = _choose_input(Input.SCREEN, forms, interviews, batch)
+        calls = screen_calls(sittings(files.screen_requests(filled), people, share), batch)
     else:
-        filled = files.form_requests(tables.read_forms(tables.read_table(forms, table), table))
-    if interviews is None:
-        people = samples.interviews()
-    else:
-        found = tables.read_interviews(tables.read_table(interviews, table), table)
-        people = files.text_requests(found)
-    match send:
-        case Input.FORMS:
-            calls = form_calls(filled, batch)
-        case Input.TEXT:
-            calls = text_calls(people, batch)
-        case Input.MIX:
-            calls = mix(form_calls(filled, batch), text_calls(people, batch), text_share)
-        case Input.SCREEN:
-            own = instruments and samples.filled(_served(instruments, connection, http, timeout))
-            calls = screen_calls(sittings(own or filled, people, text_share), batch)
+        dass = files.form_requests(filled) if filled else samples.forms()
+        match send:
+            case Input.FORMS:
+                calls = form_calls(dass, batch)
+            case Input.TEXT:
+                calls = text_calls(people, batch)
+            case Input.MIX:
+                calls = mix(form_calls(dass, batch), text_calls(people, batch), text_share)
+            case Input.SCREEN:
+                own = instruments and samples.filled(
+                    _served(instruments, connection, http, timeout)
+                )
+                calls = screen_calls(sittings(own or dass, people, text_share), batch)
     plan = Plan(duration, warmup, max_calls, timeout, connections, processes, http)
     goal = Target(max_p99, max_errors, min_throughput)
 

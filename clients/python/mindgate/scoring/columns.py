@@ -1,19 +1,20 @@
 """The output table: the input's other columns, then the results."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from mindgate.client import TextEstimate
 from mindgate.client.results import ScaleScore
 from mindgate.core.messages import Language, Message, said
 from mindgate.scoring.outcome import Flagged, Outcome
 from mindgate.scoring.results import Measure, Results
-from mindgate.tables.questionnaires import Questionnaire
+from mindgate.tables.layout.model import Questionnaire
 from mindgate.tables.table import joined
 
 Cell = str | int | float | bool | None
+_ESTIMATE = ("estimated_score", "interval_low", "interval_high", "level", "screen_positive")
+_CHANGE = ("previous_score", "change", "verdict")
 
 
 class Field(NamedTuple):
@@ -61,8 +62,8 @@ class Output:
         results, survey = self._results, self._results.survey
         scales = [measure for measure in results.measures if measure.place is not None]
         for measure in scales:
-            yield from _scale_fields(measure, measure.of)
-        if scales or any(outcome.notices for outcome in results.outcomes):
+            yield from _measure_fields(measure, _scores(measure.of))
+        if survey.instruments or any(outcome.notices for outcome in results.outcomes):
             yield _field("notices", lambda o: self._told(n.message for n in o.notices))
         if (
             survey.interview
@@ -71,7 +72,9 @@ class Output:
         ):
             yield _field("risk_flags", lambda o: self._told(map(describe_flag, o.flagged), "; "))
         for measure in results.measures[len(scales) :]:
-            yield from _estimate_fields(measure)
+            yield from _measure_fields(
+                measure, {n: partial(_estimate, measure, n) for n in _ESTIMATE}
+            )
         if survey.interview:
             yield _field("abstention", _abstention, _words("abstention"))
         yield _field("model_version", _versions)
@@ -84,10 +87,11 @@ class Output:
         if results.missing is not None:
             yield _field("new", lambda outcome: outcome.person in results.new)
         for measure in scales if results.has_change else ():
-            yield from _change_fields(measure)
+            yield from _measure_fields(measure, {n: partial(_change, measure, n) for n in _CHANGE})
         for each in filter(attrgetter("label"), survey.questionnaires):
             for measure in (m for m in scales if m.instrument is each.instrument):
-                yield from _scale_fields(measure, partial(_of_set, measure, each), each.label)
+                values = _scores(partial(_of_set, measure, each))
+                yield from _measure_fields(measure, values, each.label)
 
     def _told(self, messages: Iterable[object], between: str = " ") -> str | None:
         return between.join(dict.fromkeys(said(each, self._language) for each in messages)) or None
@@ -110,30 +114,21 @@ def _words(section: str) -> Callable[[str], Message]:
     return lambda code: Message(f"report.{section}.{code}")
 
 
-def _of_measure(
-    measure: Measure,
-    name: str,
-    value: Callable[[Outcome], Cell],
-    words: Callable[[str], object] | None = None,
-    label: str = "",
-) -> Field:
-    title = Message(f"score.column.{name}", measure=measure.title, label=label and f"{label} ")
-    return Field("_".join(filter(None, (label, measure.name, name))), title, value, words)
-
-
-def _scale_fields(
-    measure: Measure, find: Callable[[Outcome], Any], label: str = ""
+def _measure_fields(
+    measure: Measure, values: Mapping[str, Callable[[Outcome], Cell]], label: str = ""
 ) -> Iterator[Field]:
-    def basis(outcome: Outcome) -> str | None:
-        return (
-            scale.basis if (scale := find(outcome)) else None if outcome.errors else "insufficient"
-        )
+    for name, value in values.items():
+        words = _words(name) if name in ("basis", "verdict") else measure.bands.get
+        title = Message(f"score.column.{name}", measure=measure.title, label=label and f"{label} ")
+        yield Field("_".join(filter(None, (label, measure.name, name))), title, value, words)
 
-    yield _of_measure(measure, "score", lambda o: (s := find(o)) and s.score, None, label)
-    yield _of_measure(
-        measure, "severity", lambda o: (s := find(o)) and s.band, measure.bands.get, label
-    )
-    yield _of_measure(measure, "basis", basis, _words("basis"), label)
+
+def _scores(find: Callable[[Outcome], Any]) -> dict[str, Callable[[Outcome], Cell]]:
+    return {
+        "score": lambda o: (s := find(o)) and s.score,
+        "severity": lambda o: (s := find(o)) and s.band,
+        "basis": lambda o: s.basis if (s := find(o)) else None if o.errors else "insufficient",
+    }
 
 
 def _of_set(measure: Measure, questionnaire: Questionnaire, outcome: Outcome) -> ScaleScore | None:
@@ -141,26 +136,17 @@ def _of_set(measure: Measure, questionnaire: Questionnaire, outcome: Outcome) ->
     return measure.within(max(forms, key=attrgetter("gravity"), default=None))
 
 
-def _change_fields(measure: Measure) -> Iterator[Field]:
-    def changed(value: Callable[[Any], Cell]) -> Callable[[Outcome], Cell]:
-        return lambda o: (
-            value(s) if isinstance(s := measure.of(o), ScaleScore) and s.change else None
-        )
-
-    yield _of_measure(measure, "previous_score", changed(lambda s: s.change.previous_score))
-    yield _of_measure(measure, "change", changed(lambda s: s.score - s.change.previous_score))
-    yield _of_measure(measure, "verdict", changed(lambda s: s.change.verdict), _words("verdict"))
+def _change(measure: Measure, name: str, outcome: Outcome) -> Cell:
+    scale: Any = measure.of(outcome)
+    if not (scale and scale.change):
+        return None
+    points: float = round(scale.score - scale.change.previous_score, 2)
+    return getattr(scale.change, name, points)
 
 
-def _estimate_fields(measure: Measure) -> Iterator[Field]:
-    def value(name: str, outcome: Outcome) -> Cell:
-        found = (
-            getattr(each, name) if isinstance(each := measure.of(outcome), TextEstimate) else None
-        )
-        return round(found, 1) if isinstance(found, float) else found
-
-    for name in ("estimated_score", "interval_low", "interval_high", "level", "screen_positive"):
-        yield _of_measure(measure, name, partial(value, name), measure.bands.get)
+def _estimate(measure: Measure, name: str, outcome: Outcome) -> Cell:
+    found = getattr(measure.of(outcome), name, None)
+    return round(found, 1) if isinstance(found, float) else found
 
 
 def _abstention(outcome: Outcome) -> str | None:

@@ -5,32 +5,32 @@ import sys
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 from rich.progress import track
 
-from mindgate.client import DEFAULT_TARGET, Client
+from mindgate.client import DEFAULT_TARGET, Client, MindgateError
 from mindgate.client.options import Ca, Cert, Key, Plaintext, Target
 from mindgate.core.errors import UserError
+from mindgate.core.instruments import INSTRUMENTS
 from mindgate.core.messages import Language, Message, said
 from mindgate.scoring.columns import Output
 from mindgate.scoring.previous import Previous, read_previous
 from mindgate.scoring.replies import Replies
 from mindgate.scoring.report import write_report
-from mindgate.scoring.results import Results, grouping
+from mindgate.scoring.results import Results
 from mindgate.scoring.screening import Screening
 from mindgate.scoring.terminal import Terminal
 from mindgate.scoring.writers import WRITERS, check_destination, draft_of, print_csv
 from mindgate.tables import Survey, read_table
-from mindgate.tables.options import DEFAULTS, Panel, TableOptions, with_table_options
-from mindgate.tables.questionnaires import Kind
+from mindgate.tables.options import DEFAULTS, Only, Panel, TableOptions, with_table_options
 from mindgate.tables.table import listed
 
 SOME_ROWS_FAILED = 3
 
 
-@with_table_options(Panel.FORMS, Panel.TEXT)
+@with_table_options(Panel.FORMS, Panel.TEXT, Panel.REPORT)
 def score(
     file: Annotated[
         Path, typer.Argument(help="A CSV, Excel, ods, SPSS or Stata file.", metavar="FILE")
@@ -45,10 +45,7 @@ def score(
     previous: Annotated[
         Path | None, typer.Option(help="The same people's earlier answers.", metavar="FILE")
     ] = None,
-    group: Annotated[
-        str | None, typer.Option(help="The class or ward, if not obvious.", metavar="COLUMN")
-    ] = None,
-    kind: Annotated[Kind | None, typer.Option(help="Read no other questionnaire, or none.")] = None,
+    kind: Annotated[Only | None, typer.Option(help="Read no other questionnaire, or none.")] = None,
     table: TableOptions = DEFAULTS,
     target: Target = DEFAULT_TARGET,
     ca: Ca = None,
@@ -67,19 +64,37 @@ def score(
             target, ca=ca, cert=cert, key=key, plaintext=plaintext, language=language
         ) as client:
             with log.status(Message("score.reading").text(language)):
-                survey = Survey(read_table(file, table, keep_spam=True), table, kind)
-                results = Results(survey, grouping(survey, group))
+                unlisted = _learn_instruments(client)
+                survey = Survey(read_table(file, table, keep_spam=True), table, kind, language)
+                survey.unscored += unlisted
+                results = Results(survey)
                 earlier = read_previous(previous, survey, table, kind) if previous else None
             replies = Replies(client, cache(lambda: log.tell(Message("score.waiting"), "yellow")))
             _screen(results, earlier, replies, log, language)
-        sources = [path.name for path in (file, previous) if path]
+        about = {"target": target, "why": str(replies.failure)}
+        if replies.failure and not replies.answered:
+            raise UserError(Message("score.no_server", **about))
+        if replies.failure:  # What was found goes beside an earlier run's whole results.
+            out, report = (p and p.with_stem(f"{p.stem}.partial") for p in (out, report))
+            survey.unscored.insert(0, Message("score.cut_short"))
+        _deliver(results, out, report, [path.name for path in (file, previous) if path], language)
         if replies.failure:
-            _deliver_partial(results, replies, out, report, sources, language, target)
-        _deliver(results, out, report, sources, language)
+            done, total = sum(not person.errors for person in results.people), len(results.people)
+            files = listed(filter(None, (out, report))) or Message("score.above")
+            raise UserError(Message("score.lost", done=done, total=total, files=files, **about))
     except UserError as error:
         raise UserError(said(error.args[0], language)) from None
     if any(outcome.errors for outcome in results.outcomes):
         raise typer.Exit(SOME_ROWS_FAILED)
+
+
+def _learn_instruments(client: Client) -> list[Message]:
+    """A site's own, and its rules for ours. Without a server, a layout can still be written."""
+    try:
+        INSTRUMENTS.update(client.instruments())
+    except MindgateError as error:
+        return [Message("score.no_instruments", why=str(error))]
+    return []
 
 
 def _check_outputs(inputs: list[Path], out: Path | None, report: Path | None) -> None:
@@ -116,32 +131,9 @@ def _screen(
     if earlier:
         # Somebody who was at risk then and is absent now must not simply drop off the lists.
         results.new = earlier.new
-        results.missing = Results(earlier.survey, grouping(earlier.survey, None))
+        results.missing = Results(earlier.survey)
         for each in Screening(earlier.survey, replies, language).outcomes(earlier.missing, {}):
             results.missing.add(each)
-
-
-def _deliver_partial(
-    results: Results,
-    replies: Replies,
-    out: Path | None,
-    report: Path | None,
-    sources: list[str],
-    language: Language,
-    target: str,
-) -> NoReturn:
-    """Keep what was found, beside an earlier run's whole results and not in their place."""
-    about = {"target": target, "why": str(replies.failure)}
-    if not replies.answered:
-        raise UserError(Message("score.no_server", **about))
-    out, report = (path and path.with_stem(f"{path.stem}.partial") for path in (out, report))
-    results.survey.unscored.insert(0, Message("score.cut_short"))
-    _deliver(results, out, report, sources, language)
-    done = sum(not person.errors for person in results.people)
-    files = listed(filter(None, (out, report))) or Message("score.above")
-    raise UserError(
-        Message("score.lost", done=done, total=len(results.people), files=files, **about)
-    )
 
 
 def _deliver(

@@ -8,9 +8,9 @@ from mindgate.client.results import Notice, Priority, Reason, ScaleScore
 from mindgate.core.instruments import Instrument
 from mindgate.core.messages import Message
 from mindgate.core.triage import Decision, combined
-from mindgate.tables import Answer, Row
-from mindgate.tables.people import Person
-from mindgate.tables.questionnaires import Questionnaire
+from mindgate.tables import Row, TextCell
+from mindgate.tables.layout.model import Questionnaire
+from mindgate.tables.people.roster import Respondent
 
 _DOUBTS = ("same_answer", "too_fast")
 _UNCHECKED = ("not_chinese", "unreadable", "model_unavailable", "unclear_answer")
@@ -19,7 +19,7 @@ _TEXT = ("interview", "comments", "questions")
 
 @dataclass(frozen=True, slots=True)
 class Flagged:
-    answer: Answer
+    answer: TextCell
     spans: list[tuple[int, int]]  # in order and apart; none if only the model flagged it
     kinds: tuple[str, ...]  # from the gravest
     strength: float
@@ -78,13 +78,13 @@ class Estimated(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Outcome:
-    person: Person
+    person: Respondent
     rows: list[Row]
     forms: dict[Instrument, Scored] = field(default_factory=dict)
     interview: Estimated | None = None
     flagged: tuple[Flagged, ...] = ()
     alerts: tuple[Alert, ...] = ()
-    admissions: tuple[Answer, ...] = ()  # to questions on risk
+    admissions: tuple[TextCell, ...] = ()  # to questions on risk
     errors: tuple[Message, ...] = ()
     # Every form that was scored, with its row, where there is more than one of an instrument.
     each: tuple[tuple[int, Questionnaire, Scored], ...] = ()

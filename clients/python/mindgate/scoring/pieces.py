@@ -7,19 +7,19 @@ from typing import NamedTuple
 from mindgate.client import RiskFlag
 from mindgate.core.limits import MAX_ANSWERS, MAX_CHARACTERS
 from mindgate.scoring.outcome import Flagged
-from mindgate.tables import Answer
+from mindgate.tables import TextCell
 
 # Where an overlong answer is cut, this much is sent twice, so that no phrase is cut in half.
 _OVERLAP = 200
 
 
 class Piece(NamedTuple):
-    answer: Answer
+    answer: TextCell
     start: int
     text: str
 
 
-def parts(answers: list[Answer]) -> list[list[Piece]]:
+def parts(answers: list[TextCell]) -> list[list[Piece]]:
     """One part, for all but a few people."""
     found: list[list[Piece]] = []
     room = 0
@@ -36,7 +36,7 @@ def parts(answers: list[Answer]) -> list[list[Piece]]:
 
 
 def gather(flags: Iterable[tuple[Piece, RiskFlag]]) -> list[Flagged]:
-    by_answer: defaultdict[Answer, list[tuple[int, RiskFlag]]] = defaultdict(list)
+    by_answer: defaultdict[TextCell, list[tuple[int, RiskFlag]]] = defaultdict(list)
     for piece, flag in flags:
         by_answer[piece.answer].append((piece.start, flag))
     found = []

@@ -13,7 +13,7 @@ import jinja2
 from mindgate.core.messages import Language, Message, said
 from mindgate.scoring.outcome import Flagged, Outcome
 from mindgate.scoring.results import Results
-from mindgate.tables import Answer
+from mindgate.tables import TextCell
 
 T = TypeVar("T")
 
@@ -65,7 +65,7 @@ def write_report(path: Path, results: Results, sources: Sequence[str], language:
         stream.writelines(page)
 
 
-def _unflagged(results: Results, person: Outcome) -> list[Answer]:
+def _unflagged(results: Results, person: Outcome) -> list[TextCell]:
     flagged = {*(each.answer for each in person.flagged), *person.admissions}
     submissions = (rows for sitting in person.person.sittings for rows in sitting.submissions)
     said = map(results.survey.said, submissions)

@@ -8,7 +8,7 @@ from mindgate.core.instruments import INSTRUMENTS, as_row, score_row
 from mindgate.core.messages import Language, Message
 from mindgate.scoring.pieces import Piece
 from mindgate.tables import Row, Survey
-from mindgate.tables.questionnaires import Filled
+from mindgate.tables.people.answers import Filled
 
 
 @dataclass(slots=True)

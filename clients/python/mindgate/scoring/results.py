@@ -1,6 +1,5 @@
 """Everybody's outcomes: the measures that they have, who comes first, and their groups."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from copy import copy
@@ -10,17 +9,16 @@ from typing import NamedTuple, get_args
 
 from mindgate.client import TextEstimate
 from mindgate.client.results import Level, Priority, ScaleScore
-from mindgate.core.instruments import DASS21, GAD7, PHQ9, Instrument, Wording
-from mindgate.core.matching.spelling import fold
+from mindgate.core.instruments import GAD7, PHQ9, Instrument, Wording
 from mindgate.core.messages import Message
 from mindgate.core.triage import PRIORITIES
 from mindgate.scoring.outcome import Outcome, Scored
 from mindgate.tables import Column, Survey
-from mindgate.tables.headings import Role, having
-from mindgate.tables.people import Person, spelling
+from mindgate.tables.cells import group_spelling
+from mindgate.tables.headings import Heading, having
+from mindgate.tables.layout.model import DASS
+from mindgate.tables.people.roster import Respondent
 from mindgate.tables.table import listed
-
-_NUMERALS = str.maketrans("一二三四五六七八九", "123456789")
 
 
 class Measure(NamedTuple):
@@ -80,13 +78,15 @@ class Measure(NamedTuple):
 @dataclass
 class Results:
     survey: Survey
-    grouping: list[Column] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)  # one for each row of the output
     people: list[Outcome] = field(default_factory=list)  # one for each person
     # With an earlier file: who is not in it, and what it says of those who are only in it.
-    new: set[Person] = field(default_factory=set)
+    new: set[Respondent] = field(default_factory=set)
     missing: "Results | None" = None
     _spam: list[Outcome] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.grouping = _grouping(self.survey)
 
     def add(self, sittings: list[Outcome], *, known: bool = False) -> None:
         """Spam is left out, unless its person may be at risk or is `known` from before."""
@@ -111,7 +111,7 @@ class Results:
     @cached_property
     def measures(self) -> list[Measure]:
         # A DASS-42 is on DASS-21's scale, so it takes the plain names unless both are there.
-        alike = [each for each in self.survey.instruments if _bands(each) == _bands(DASS21)]
+        alike = [each for each in self.survey.instruments if each.id in DASS]
         plain = min(alike, key=lambda each: len(each.items), default=None)
         found = [
             Measure(name, instrument, index)
@@ -132,8 +132,9 @@ class Results:
         """The columns that tell a reader who a person is."""
         roster, kept = self.survey.roster, self.survey.kept
         facts = [column for column in kept if column not in self.survey.comment_boxes]
-        unknown = [c for c in having(facts, None, Role.ID) if self._tells_apart(c)]
-        return [*roster.names, *roster.ids] or unknown[:1] or having(kept, Role.SERIAL, Role.ID)[:1]
+        unknown = [c for c in having(facts, None, Heading.ID) if self._tells_apart(c)]
+        unknown += having(kept, Heading.SERIAL, Heading.ID)
+        return [*roster.names, *roster.ids] or unknown[:1]
 
     def _tells_apart(self, column: Column) -> bool:
         return 2 * len(self.survey.table.values(column)) > len(self.survey.table.rows)
@@ -151,10 +152,8 @@ class Results:
         return (name, id) if name else (id, "")
 
     def group(self, outcome: Outcome) -> str:
-        cells = (
-            next(filter(None, (c.shown(row).strip() for row in reversed(outcome.rows))), "")
-            for c in self.grouping
-        )
+        named, rows = self.survey.layout.group, outcome.rows[::-1]
+        cells = (next(filter(None, (named(c, row) for row in rows)), "") for c in self.grouping)
         return " ".join(filter(None, cells))
 
     @cached_property
@@ -175,41 +174,32 @@ class Results:
         )
         for priority, people in self.lists.items():
             for person in people:
-                key = spelling(name := self.group(person))
+                key = group_spelling(name := self.group(person))
                 names[key][name if key else ""] += 1
                 found[key][priority].append(person)
-        named = {names[key].most_common(1)[0][0]: lists for key, lists in found.items()}
-        return {name: named[name] for name in sorted(named, key=_natural)}
+        in_order = sorted(found, key=lambda key: (not key, key))
+        return {names[key].most_common(1)[0][0]: found[key] for key in in_order}
 
 
-def grouping(survey: Survey, named: str | None) -> list[Column]:
+def _grouping(survey: Survey) -> list[Column]:
     """The class or ward, after the school and year if classes of the same name are in several."""
-    table = survey.table
-    if named:
-        return table.select(named)
-    filled = [column for column in survey.roster.groups if column in survey.kept]
-    finest = (having(filled, role) for role in (Role.CLASS, Role.GRADE, Role.SITE, Role.GROUP))
-    chosen = next(filter(None, finest), [])[:1]
+    table, layout, groups = survey.table, survey.layout, survey.roster.groups
+    if layout.options.group:
+        return table.select(layout.options.group)
+    # A heading that names no kind of group was made one in the layout.
+    kinds = (None, Heading.CLASS, Heading.GRADE, Heading.SITE)
+    chosen = [*(column for kind in kinds for column in having(groups, kind)), *groups][:1]
 
     def count(columns: list[Column]) -> int:
-        return len({tuple(row.cells[column.position] for column in columns) for row in table.rows})
+        names = (tuple(group_spelling(layout.group(c, row)) for c in columns) for row in table.rows)
+        return len(set(names))
 
-    for column in (*having(filled, Role.GRADE), *having(filled, Role.SITE)):
+    for column in (*having(groups, Heading.GRADE), *having(groups, Heading.SITE)):
         # More than a few pupils' slips of the finger.
         if count([column, *chosen]) >= 1.5 * count(chosen):
             chosen.insert(0, column)
     return chosen
 
 
-def _bands(instrument: Instrument) -> list[tuple[str, tuple[float, ...]]]:
-    return [(scale.name, scale.cutoffs) for scale in instrument.scales]
-
-
 def _name(instrument: Instrument, scale: str) -> str:
     return f"{instrument.id}_{scale}" if instrument.scales[1:] else instrument.id
-
-
-def _natural(name: str) -> tuple[bool, str]:
-    """初二(2)班 before 初二(10)班 and 初三(1)班."""
-    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(8), fold(name))
-    return not name, padded.translate(_NUMERALS)

@@ -14,10 +14,9 @@ from mindgate.scoring.outcome import Alert, Estimated, Outcome, Scored
 from mindgate.scoring.pieces import Piece, gather, parts
 from mindgate.scoring.replies import Replies, Reply
 from mindgate.scoring.request import Request
-from mindgate.tables import Answer, Column, Survey
-from mindgate.tables.item_numbers import family
-from mindgate.tables.people import Person, Submission
-from mindgate.tables.questionnaires import Filled
+from mindgate.tables import Column, Survey, TextCell
+from mindgate.tables.people.answers import Filled
+from mindgate.tables.people.roster import Respondent, Submission
 from mindgate.tables.table import place
 
 T = TypeVar("T")
@@ -31,7 +30,7 @@ class Screening:
         self._several = any(each.label for each in survey.questionnaires)
 
     def outcomes(
-        self, people: Iterable[Person], previous: Mapping[Person, Answers]
+        self, people: Iterable[Respondent], previous: Mapping[Respondent, Answers]
     ) -> Iterator[list[Outcome]]:
         """For each person, an outcome for each of their sittings."""
         self._probe()
@@ -52,13 +51,13 @@ class Screening:
     def _probe(self) -> None:
         words = self._survey.words
         wordings, strays, nowhere = words.wordings, [*words.strays], Column(0, "")
-        asked = [Answer("yes", n, nowhere, each, True) for n, each in enumerate(wordings)]
-        given = [Answer(each.words, n, nowhere, "", each.chosen) for n, each in enumerate(strays)]
+        asked = [TextCell("yes", n, nowhere, each, True) for n, each in enumerate(wordings)]
+        given = [TextCell(each.words, n, nowhere, "", each.chosen) for n, each in enumerate(strays)]
         # A foreign name or town is no cause to read a person's row.
         found = self._noticed(given, ignoring=("not_chinese", "unclear_answer"))
         words.keep({wordings[n] for n in self._noticed(asked)}, [strays[n] for n in sorted(found)])
 
-    def _noticed(self, answers: list[Answer], ignoring: tuple[str, ...] = ()) -> set[int]:
+    def _noticed(self, answers: list[TextCell], ignoring: tuple[str, ...] = ()) -> set[int]:
         """The rows of the answers that the server gives a reason for, or gives no reply on."""
         split, found = parts(answers), set[int]()
         probes = (
@@ -77,7 +76,9 @@ class Screening:
             found.update(part[n].answer.row for n in places)
         return found
 
-    def _plan(self, person: Person, previous: Answers) -> Iterator[tuple[Outcome, list[Request]]]:
+    def _plan(
+        self, person: Respondent, previous: Answers
+    ) -> Iterator[tuple[Outcome, list[Request]]]:
         for sitting in person.sittings:
             outcome = Outcome(person, [row for rows in sitting.submissions for row in rows])
             each = [self._requests(outcome, rows, previous) for rows in sitting.submissions]
@@ -123,18 +124,16 @@ class Screening:
 
         outcome.errors += tuple(errors)
         for each in rows:
-            for instrument, item, answer in self._survey.doubts.highest(each):
+            for instrument, item, answer in self._survey.alerts.of(each):
                 held = requests[0].doubtful.setdefault(instrument.id, {})
-                held[item] = max(answer, held.get(item, 0))
-            errors += self._survey.doubts.unscored(each)
+                held[item] = instrument.items[item].gravest([answer, held.get(item, answer)])
         for error in errors:
             requests[0].unread.append((error, ""))
         return list(requests.values())
 
     def _blanks(self, outcome: Outcome, requests: list[Request]) -> list[tuple[Message, str]]:
         """What a sitting left empty, each with its part."""
-        # A school may give DASS-Y to its younger pupils and DASS-21 to the rest.
-        answered = {family(f.questionnaire.instrument) for each in requests for f in each.forms}
+        answered = {_kin(f.questionnaire.instrument) for each in requests for f in each.forms}
         instruments = self._survey.instruments
         if not answered and outcome.errors:
             return []
@@ -142,7 +141,7 @@ class Screening:
             return [
                 (Message("score.no_answers"), instruments[0].id if instruments else "interview")
             ]
-        blank = [each for each in instruments if family(each) not in answered]
+        blank = [each for each in instruments if _kin(each) not in answered]
         return [(Message("score.skipped", instrument=each.name), each.id) for each in blank]
 
     def _record(self, outcome: Outcome, request: Request, reply: Reply) -> None:
@@ -197,33 +196,37 @@ class Screening:
         return shared
 
 
+def _kin(instrument: Instrument) -> str:
+    """A school may give DASS-Y to its younger pupils and DASS-21 to the rest."""
+    return instrument.youth_form or instrument.id
+
+
 def _alerts(request: Request, reason: Reason) -> Iterator[Alert]:
     """The answers in the file that an alert item's reason may stand for."""
     instrument, item, row = INSTRUMENTS[reason.part], reason.item or 0, request.row.number
     for questionnaire, answers, _ in request.forms:
-        if questionnaire.instrument is instrument and answers.get(item):
+        if questionnaire.instrument is instrument and item in instrument.alerts(answers):
             yield Alert(instrument, item, answers[item], row, questionnaire.label)
-    if highest := request.doubtful.get(instrument.id, {}).get(item):
+    if (highest := request.doubtful.get(instrument.id, {}).get(item)) is not None:
         yield Alert(instrument, item, highest, row, sure=False)
 
 
 def gravest_answers(survey: Survey, submissions: Iterable[Submission]) -> Answers:
     """What a later sitting is compared with: the latest of each form, at its highest."""
-    found: dict[str, dict[int, int]] = {}
+    found: dict[str, Filled] = {}
     for submission in submissions:
-        latest: dict[str, dict[int, int]] = {}
-        for questionnaire, answers, _ in survey.forms(submission):
-            name = questionnaire.instrument.id
-            if answers and (
-                questionnaire.ordered or _total(answers) >= _total(latest.get(name, {}))
-            ):
-                latest[name] = answers
-        found |= {name: a for name, a in latest.items() if _total(a) >= _total(found.get(name, {}))}
-    return found
+        latest: dict[str, Filled] = {}
+        for form in (form for form in survey.forms(submission) if form.answers):
+            name = form.questionnaire.instrument.id
+            held = form if form.questionnaire.ordered else latest.get(name, form)
+            latest[name] = max(form, held, key=_points)
+        found |= {name: max(f, found.get(name, f), key=_points) for name, f in latest.items()}
+    return {name: form.answers for name, form in found.items()}
 
 
-def _total(answers: dict[int, int]) -> tuple[int, int]:
-    return sum(answers.values()), len(answers)
+def _points(form: Filled) -> tuple[int, int]:
+    items = form.questionnaire.instrument.items
+    return sum(items[n].options[code].points for n, code in form.answers.items()), len(form.answers)
 
 
 def _count_submissions(each: list[list[Request]]) -> int:
@@ -236,7 +239,7 @@ def _count_submissions(each: list[list[Request]]) -> int:
     return max(sum(form in own for own in held) for form in set().union(*held))
 
 
-def _over_limit(rows: Submission, interview: list[Answer]) -> Message | None:
+def _over_limit(rows: Submission, interview: list[TextCell]) -> Message | None:
     characters = sum(len(answer.text) for answer in interview)
     if characters <= MAX_CHARACTERS and len(interview) <= MAX_ANSWERS:
         return None

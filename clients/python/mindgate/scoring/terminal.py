@@ -16,7 +16,7 @@ from mindgate.core.triage import PRIORITIES
 from mindgate.scoring.columns import describe_flag
 from mindgate.scoring.outcome import Outcome
 from mindgate.scoring.results import Measure, Results
-from mindgate.tables import Answer
+from mindgate.tables import TextCell
 from mindgate.tables.table import listed
 
 _MOST_ROWS, _MOST_ERRORS = 40, 10
@@ -125,7 +125,7 @@ class Terminal(Console):
     def _alerts(self, person: Outcome) -> Iterable[Message]:
         for instrument, item, answer, row, _, sure in person.alerts:
             where = Message("score.alert", row=row, instrument=instrument.name, item=item)
-            label = instrument.labels[answer].text
+            label = instrument.items[item].label(answer)
             if self.file.isatty():
                 where = Message("score.answered", where=where, label=label)
             yield where if sure else Message("score.possibly", what=where)
@@ -197,7 +197,7 @@ class Terminal(Console):
         )
 
 
-def _place(answer: Answer) -> Message:
+def _place(answer: TextCell) -> Message:
     return Message("file.place", rows=answer.row, columns=answer.column.letter)
 
 

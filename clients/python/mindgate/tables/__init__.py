@@ -1,25 +1,12 @@
-"""Reads the tables that people really have. What is ambiguous raises `UserError`."""
+"""Reads the tables that people really have. What is ambiguous raises `UserError`.
 
-from mindgate.tables.forms import FormRow, Forms, read_forms
-from mindgate.tables.header import read_table
-from mindgate.tables.interviews import Answer, Interview, Interviews, read_interviews
-from mindgate.tables.options import Coding, TableOptions
-from mindgate.tables.survey import Survey
+A table goes through `formats`, `layout` and `people`, in that order.
+"""
+
+from mindgate.tables.formats.header import read_table
+from mindgate.tables.options import TableOptions
+from mindgate.tables.people.interviews import TextCell
+from mindgate.tables.people.survey import Survey
 from mindgate.tables.table import Column, Row, Table
 
-__all__ = [
-    "Answer",
-    "Coding",
-    "Column",
-    "FormRow",
-    "Forms",
-    "Interview",
-    "Interviews",
-    "Row",
-    "Survey",
-    "Table",
-    "TableOptions",
-    "read_forms",
-    "read_interviews",
-    "read_table",
-]
+__all__ = ["Column", "Row", "Survey", "Table", "TableOptions", "TextCell", "read_table"]

@@ -12,10 +12,11 @@ _WHO = (
     "person|student|participant|subject|subj|respondent|patient|user|client|interviewee|pupil|child"
 )
 _N = r" ?(\d+|[一二三四五六七八九十]+)?"
+_DETAIL = "timestamp|date|time|e ?mail|phone( number)?|address|name"
 _WHICH = "[是在读]?哪个{}的?|(which|what) {} (are|do) you .*"
 
 
-class Role(Enum):
+class Heading(Enum):
     """Each value matches a whole heading, less its question number and polite words."""
 
     PERSON = (
@@ -41,12 +42,12 @@ class Role(Enum):
         "年级", "(grade|year)"
     )
     SITE = (
-        "(school|site|clinic|hospital|department|faculty|campus)( ?name)?|"
+        "(school|site|clinic|hospital|department|faculty|campus|university|college)( ?name)?|"
         + _WHICH.format("学校", "school")
         + "|学校(名称)?|校区|学院|院系|医院|科室|部门"
     )
     GROUP = "cohort|group|arm|condition|unit|speaker|role|说话人|发言人|角色|专业|组别|分组"
-    SITTING = (
+    TIME = (
         "(wave|visit|session|sitting|occasion|phase|round|assessment|measurement|term|semester)"
         "( ?(no|number|id|name))?|time ?point|(redcap )?event( name)?"
         "|批次|时间点|测次|轮次|阶段|学期"
@@ -64,7 +65,7 @@ class Role(Enum):
     DURATION = "duration|time taken|total time|interviewtime|所用时间|(答题|作答)?(时长|用时)"
     # What survey tools and staff add.
     RECORD = (
-        r"(\w+ ){0,2}(timestamp|date|time|e ?mail|phone( number)?|address|name)"
+        rf"((start|end|recorded|completion|submission|ip|e ?mail) )?({_DETAIL})"
         r"|(start|end|recorded|submit)date|datestamp|status|progress|finished|ip( ?address)?"
         r"|response type|recipient\w*|external ?(data )?reference|location ?(latitude|longitude)"
         r"|distribution ?channel|(user|start) ?language|redcap .*|(\w+ )*complete"
@@ -76,11 +77,12 @@ class Role(Enum):
         "|总分|(微信)?昵称|(联系|家长)?(电话|手机)(号码?)?|联系方式|身份证号?|出生(日期|年月)|邮箱"
         "|(家庭)?[住地]址|民族|籍贯|省份|城市|地区|宿舍号?|(班主任|辅导员|老师|家长|访谈员)(姓名)?"
     )
+    DETAIL = rf"(\w+ ){{1,2}}({_DETAIL})"  # a fact, but "suicide attempt date" asks something too
 
 
-GROUPS = (Role.SITE, Role.GRADE, Role.CLASS, Role.GROUP)
-# Columns with any other role hold facts about the person or the row.
-MAY_HOLD_ANSWERS = (None, Role.ANSWER, Role.NOTE)
+GROUPS = (Heading.SITE, Heading.GRADE, Heading.CLASS, Heading.GROUP)
+# Columns with any other heading hold facts about the person or the row.
+MAY_HOLD_ANSWERS = (None, Heading.ANSWER, Heading.NOTE)
 
 _QUESTION_NUMBER = re.compile(r"^(q?\d+ ?[.、):] ?|q\d+[ _]|第\d+题[ .、:]*)")
 _POLITE = re.compile(
@@ -103,17 +105,17 @@ def plain(heading: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def role(heading: str) -> Role | None:
+def heading_kind(heading: str) -> Heading | None:
     words = plain(heading)
-    return next((role for role in Role if re.fullmatch(role.value, words)), None)
+    return next((kind for kind in Heading if re.fullmatch(kind.value, words)), None)
 
 
-def role_of(column: Column) -> Role | None:
-    return role(column.heading) or role(column.question)
+def heading_of(column: Column) -> Heading | None:
+    return heading_kind(column.heading) or heading_kind(column.question)
 
 
-def having(columns: Iterable[Column], *roles: Role | None) -> list[Column]:
-    return [column for column in columns if role_of(column) in roles]
+def having(columns: Iterable[Column], *kinds: Heading | None) -> list[Column]:
+    return [column for column in columns if heading_of(column) in kinds]
 
 
 def is_open(column: Column) -> bool:
@@ -122,7 +124,7 @@ def is_open(column: Column) -> bool:
 
 
 def invites_words(column: Column) -> bool:
-    return is_open(column) or role_of(column) is Role.NOTE
+    return is_open(column) or heading_of(column) is Heading.NOTE
 
 
 def is_question(column: Column) -> bool:

@@ -33,6 +33,11 @@ class Column:
         return str(xl_col_to_name(self.position if self.source is None else self.source))
 
     @property
+    def name(self) -> str:
+        """What an option calls it."""
+        return self.letter if self.source is None else self.heading
+
+    @property
     def title(self) -> str:
         return self.question or self.heading or self.letter
 
@@ -62,6 +67,9 @@ class Table:
                 del counts[cell]
             self._values[column] = counts
         return self._values[column]
+
+    def pooled(self, columns: Iterable[Column]) -> Counter[str]:
+        return sum(map(self.values, columns), Counter[str]())
 
     def without(self, columns: Iterable[Column]) -> list[Column]:
         left_out = set(columns)
@@ -116,7 +124,7 @@ def span(columns: Iterable[Column]) -> str:
             runs[-1].append(column)
         else:
             runs.append([column])
-    ends = (dict.fromkeys((run[0].letter, run[-1].letter)) for run in runs)
+    ends = (dict.fromkeys((run[0].name, run[-1].name)) for run in runs)
     return ",".join(dict.fromkeys(map(":".join, ends)))
 
 

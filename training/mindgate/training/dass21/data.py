@@ -14,9 +14,11 @@ from mindgate.core.errors import UserError
 from mindgate.core.instruments import DASS21
 from mindgate.core.messages import Message
 from mindgate.models.dass21_features import ABSENT, AGE
-from mindgate.tables import Coding, Column, FormRow, Row, Table, read_forms, read_table
-from mindgate.tables.limits import MAX_FILE_BYTES, check, within_limits
-from mindgate.tables.options import DEFAULTS, TableOptions
+from mindgate.tables import Column, Row, Survey, Table, read_table
+from mindgate.tables.formats.limits import MAX_FILE_BYTES, check, within_limits
+from mindgate.tables.options import DEFAULTS, Only, TableOptions
+from mindgate.tables.people.answers import shown
+from mindgate.tables.people.forms import FormRow, dass21_rows
 from mindgate.tables.table import listed
 from mindgate.training.dass21.form_arrays import Integers
 from mindgate.v1 import screening_pb2
@@ -26,7 +28,7 @@ MIN_FORMS = 100
 
 _PUBLISHED_ITEMS = [f"Q{item}A" for item in range(1, 43)]
 _CODEBOOK: dict[str, Any] = {
-    "coding": Coding.FROM_ONE,
+    "coding": "1-4",
     "gender_codes": "1=male,2=female,3=other",
     "education_codes": "1=less_than_high_school,2=high_school,3=university,4=graduate",
 }
@@ -43,7 +45,8 @@ def read_data(path: Path, options: TableOptions = DEFAULTS) -> Data:
     table = _published_table(path) or read_table(path, options)
     published = _is_published(column.heading for column in table.columns)
     given = {name: value for name, value in asdict(options).items() if value}
-    rows = read_forms(table, TableOptions(**(_CODEBOOK if published else {}) | given))
+    survey = Survey(table, TableOptions(**(_CODEBOOK if published else {}) | given), Only.DASS21)
+    rows, coding = dass21_rows(survey), shown(survey.keys[0].coding)
 
     usable = []
     unusable = defaultdict(list)
@@ -51,7 +54,7 @@ def read_data(path: Path, options: TableOptions = DEFAULTS) -> Data:
         if row.row.error:
             unusable["more or fewer cells than the header"].append(row.row.number)
         elif row.error:
-            unusable[f"something that is not an answer coded {rows.coding}"].append(row.row.number)
+            unusable[f"something that is not an answer coded {coding}"].append(row.row.number)
         elif len(row.answers) < len(DASS21.items):
             unusable["unanswered items, so their bands are unknown"].append(row.row.number)
         else:
@@ -68,7 +71,7 @@ def read_data(path: Path, options: TableOptions = DEFAULTS) -> Data:
     age, gender, education = (forms[:, AGE:] == ABSENT).sum(axis=0)
     notices.append(f"Kept without an age: {age:,}; a gender: {gender:,}; education: {education:,}.")
     # The reader would ask what the publisher's code 0 means, and the codebook says: unanswered.
-    return Data(forms, published, notices + ([] if published else [*map(str, rows.notices)]))
+    return Data(forms, published, notices + ([] if published else [*map(str, survey.notices)]))
 
 
 def _is_published(headings: Iterable[str]) -> bool:

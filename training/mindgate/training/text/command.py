@@ -57,7 +57,7 @@ _PARTS = {
 }
 
 
-@with_table_options(Panel.TEXT)
+@with_table_options(Panel.FORMS, Panel.TEXT)
 def train(
     data: Data,
     out: Out = Path("weights", TEXT.name),
@@ -87,7 +87,7 @@ def train(
     say(f"Saved. To serve them: mindgate export --text-weights {out}")
 
 
-@with_table_options(Panel.TEXT)
+@with_table_options(Panel.FORMS, Panel.TEXT)
 def evaluate(
     data: Data,
     target: Annotated[

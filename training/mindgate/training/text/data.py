@@ -4,19 +4,21 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from mindgate.core.errors import UserError
+from mindgate.core.instruments import Instrument, scoring
 from mindgate.core.limits import MAX_ANSWERS, MAX_CHARACTERS
-from mindgate.core.matching.spelling import fold, whole_number
+from mindgate.core.matching.spelling import squeeze, whole_number
+from mindgate.core.messages import Message
 from mindgate.models.calibration import CUT_OFFS, INSTRUMENTS, MAX_SCORES
-from mindgate.tables import Column, Table, read_interviews, read_table
+from mindgate.tables import Column, Row, Survey
 from mindgate.tables.options import Panel, TableOptions, option
-from mindgate.tables.table import listed
+from mindgate.tables.people.survey import read_survey
+from mindgate.tables.table import joined
 from mindgate.text.cleaning import clean
 
 Floats = NDArray[np.float64]
@@ -35,8 +37,8 @@ class Person:
 
 @dataclass(frozen=True)
 class LabelledOptions(TableOptions):
-    phq9: Annotated[str | None, option(Panel.TEXT, "--phq9", "The PHQ-9 total.", "COLUMN")] = None
-    gad7: Annotated[str | None, option(Panel.TEXT, "--gad7", "The GAD-7 total.", "COLUMN")] = None
+    phq9: str | None = option(Panel.TEXT, "The PHQ-9 total.", "COLUMN")
+    gad7: str | None = option(Panel.TEXT, "The GAD-7 total.", "COLUMN")
 
 
 NO_OPTIONS = LabelledOptions()
@@ -95,31 +97,48 @@ def _from_json(path: Path) -> Iterator[tuple[str, Person]]:
 def _from_table(
     path: Path, options: LabelledOptions, notify: Callable[[str], None]
 ) -> Iterator[tuple[str, Person]]:
-    table = read_table(path, options)
-    totals = [_total(table, "phq9", options.phq9), _total(table, "gad7", options.gad7)]
-    interviews = read_interviews(Table(table.without(totals), table.rows, table.notices), options)
-    notify(
-        " ".join([*map(str, interviews.notices), f"Totals were read from column {listed(totals)}."])
-    )
-    for interview in interviews.people:
-        if interview.error:
-            raise UserError(interview.error)
-        place = f"row {interview.rows[0].number}"
-        phq9, gad7 = (whole_number(interview.cell(column)) for column in totals)
-        if phq9 is None or gad7 is None:
-            column = totals[phq9 is not None]
-            raise UserError(f"{place}, column {column}: a person needs one whole-number total.")
-        yield place, Person(tuple(answer.text for answer in interview.answers), phq9, gad7)
+    survey = read_survey(path, options)
+    if not (survey.interview or survey.comment_boxes):
+        raise UserError(Message("file.no_interview"))
+    named = zip(INSTRUMENTS, (options.phq9, options.gad7), strict=True)
+    totals = {instrument: _total_column(survey, instrument, name) for instrument, name in named}
+    told = (f"{each.name} totals are from column {c}." for each, c in totals.items() if c)
+    notify(" ".join([*map(str, survey.notices), *told]))
+    for rows in survey.submissions:
+        said = survey.said(rows)
+        if said.error:
+            raise UserError(said.error)
+        words = said.interview if survey.interview else said.comments
+        scores = (_total(survey, rows, instrument, column) for instrument, column in totals.items())
+        yield f"row {rows[0].number}", Person(tuple(cell.text for cell in words), *scores)
 
 
-def _total(table: Table, scale: str, named: str | None) -> Column:
+def _total_column(survey: Survey, instrument: Instrument, named: str | None) -> Column | None:
+    """None if the table has the items, which give the total."""
     if named:
-        return table.column(named)
-    headings = {scale + total for total in _TOTALS}
-    found = [c for c in table.columns if "".join(filter(str.isalnum, fold(c.heading))) in headings]
+        return survey.table.column(named)
+    if [each.instrument.id for each in survey.questionnaires].count(instrument.id) == 1:
+        return None
+    headings = {instrument.id + total for total in _TOTALS}
+    found = [column for column in survey.kept if squeeze(column.heading) in headings]
     if len(found) != 1:
-        raise UserError(f"cannot tell which column is the {scale} total. Name it with --{scale}.")
+        raise UserError(
+            f"cannot tell which column is the {instrument.id} total. Name it with "
+            f"--{instrument.id}. The model learns both scores, so it needs both."
+        )
     return found[0]
+
+
+def _total(survey: Survey, rows: list[Row], instrument: Instrument, column: Column | None) -> int:
+    if column:
+        total, place = whole_number(joined(rows, column)), f"column {column}"
+    else:
+        forms = (f for f in survey.forms(rows) if f.questionnaire.instrument.id == instrument.id)
+        points = scoring.score(instrument, next(forms).answers)[0].score
+        total, place = None if points is None else int(points), instrument.name
+    if total is None:
+        raise UserError(f"row {rows[0].number}, {place}: a person needs one whole-number total.")
+    return total
 
 
 def _checked(place: str, person: Person) -> Person:

@@ -1,0 +1,258 @@
+"""Gives a table its layout: the saved one or a proposed one, as the options then edit it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from mindgate.core.errors import UserError
+from mindgate.core.instruments import INSTRUMENTS, Instrument, is_held
+from mindgate.core.matching.patterns import twins
+from mindgate.core.matching.spelling import fold, squeeze
+from mindgate.core.messages import Language, Message
+from mindgate.tables.cells import has_sentences, has_speech, is_chinese
+from mindgate.tables.headings import Heading, having, heading_of, is_question, plain
+from mindgate.tables.layout.contents import EMPTY, SAME, TICKS, WRITTEN, Contents, column_contents
+from mindgate.tables.layout.item_finder import Finder
+from mindgate.tables.layout.item_wording import are_worded, cued_items, worded_item
+from mindgate.tables.layout.long_format import widened
+from mindgate.tables.layout.model import DASS, Doubt, Layout, Questionnaire, Role, Source
+from mindgate.tables.layout.named_items import name_items
+from mindgate.tables.layout.saved import apply_saved, write_layout
+from mindgate.tables.layout.time_points import in_time_order, labels_of, time_column
+from mindgate.tables.layout.totals import out_of_order
+from mindgate.tables.layout.unmatched import ask_about_others, check_not_transposed
+from mindgate.tables.options import Only, TableOptions, load_layout, with_saved
+from mindgate.tables.table import Column, Table, listed, span
+
+_FEWEST_BESIDE_FORMS = 3  # answers that make an interview
+_MOST_SUBMISSIONS = 4  # of one person, on average, before a vague heading is no id's
+_PLAINLY_ID = re.compile(".*(id|no|number|code|mrn|号)")
+_DIGIT = re.compile(r"[\d一二三四五六七八九十]")
+_YES_OR_NO = re.compile("yes|no|true|false|是|否")
+
+
+def lay_out(table: Table, options: TableOptions, only: Only | None, language: Language) -> Layout:
+    """Stops if any column is in doubt, once the layout that marks it has been written."""
+    options = with_saved(options)
+    if options.layout:
+        saved = load_layout(options.layout)
+        wide = widened(table, options) if saved.get("row_per_item") else None
+        layout = Layout(wide or table, options, bool(wide))
+        apply_saved(layout, saved)
+        _edit(layout, only)
+        if marked := layout.having(Role.IN_DOUBT):
+            layout.doubts = [Doubt(marked, Message("file.layout.marked", columns=span(marked)))]
+    else:
+        wide = None if only is Only.TEXT or options.answers else widened(table, options)
+        layout = _propose(Layout(wide or table, options, bool(wide)), only)
+        cells = (cell for column in table.columns for cell in table.values(column))
+        if wide and not layout.questionnaires and has_speech(cells):  # an interview, after all
+            layout = _propose(Layout(table, options), only)
+    if options.write_layout:
+        write_layout(layout, options.write_layout, language)
+    if layout.doubts:
+        raise UserError(_stop(layout))
+    return layout
+
+
+def _stop(layout: Layout) -> Message:
+    path = layout.options.write_layout or layout.options.layout
+    parts = [doubt.why for doubt in layout.doubts[:3]]
+    parts += layout.table.notices[-1:] if layout.row_per_item else []
+    parts += [Message("file.only_text")] if layout.filled(Role.WORDS, Role.INTERVIEW) else []
+    why = Message("file.layout.edit", path=path) if path else Message("file.layout.offer")
+    for part in reversed(parts):
+        why = Message("file.lines", first=part, rest=why)
+    return why
+
+
+def _propose(layout: Layout, only: Only | None) -> Layout:
+    table, options = layout.table, layout.options
+    layout.roles = column_contents(table)
+    finder = None
+    if only is not Only.TEXT:
+        check_not_transposed(layout)
+        finder = Finder(layout, DASS if only or options.dass42 else ())
+        layout.questionnaires = finder.find()
+    contents = dict(layout.roles)
+    settled = _edit(layout, only)
+    forms = list(layout.questionnaires)
+    if finder and not (only and forms):
+        # Words alone would make everybody routine, whatever their form says.
+        unscored = not (forms or options.answers or _interview(layout, contents, True))
+        ask_about_others(layout, finder, settled, all_=unscored)
+    for each in forms:
+        if each.source in (Source.LABELS, Source.NAME):
+            layout.doubts += [*out_of_order(table, each)][:1]
+    if not options.answers:
+        beside = bool(forms or layout.doubts or layout.unscored)
+        layout.assign(_interview(layout, contents, beside), Role.INTERVIEW, Source.CELLS)
+    _find_prompts(layout)
+    _find_people(layout)
+    totals = [c for c in table.without(settled) if squeeze(c.heading) in INSTRUMENTS]
+    if totals and not (forms or only or layout.doubts or layout.having(Role.INTERVIEW)):
+        layout.doubts.append(Doubt(totals, Message("file.only_totals", columns=listed(totals))))
+    for each in layout.questionnaires:
+        layout.assign(each.columns, Role.ITEM, each.source)
+    for doubt in layout.doubts:
+        layout.assign(doubt.columns, Role.IN_DOUBT, Source.CELLS)
+    return layout
+
+
+def _edit(layout: Layout, only: Only | None) -> set[Column]:
+    """Applies the options, and gives the columns of tick boxes that need no more asking about."""
+    table, options = layout.table, layout.options
+    layout.assign(layout.having(Role.ITEM), Role.QUESTION, Source.OPTION)
+    name_items(layout)
+    others = table.select(options.not_items) if options.not_items else []
+    others += layout.having(Role.IN_DOUBT) if only is Only.TEXT else []
+    layout.assign({*others} & {*layout.having(Role.IN_DOUBT)}, Role.QUESTION, Source.OPTION)
+    settled = {*others, *layout.items()}
+    if options.dass42 and all(each.instrument.id != "dass42" for each in layout.questionnaires):
+        raise UserError(Message("file.no_dass42"))
+    _arrange(layout, only)
+    for each in layout.questionnaires:
+        layout.assign(each.columns, Role.ITEM, each.source)
+        layout.notices += _how_found(each)
+    if options.answers:
+        named = table.select(options.answers)
+        ticks = [c for c in named if layout.roles[c] == TICKS or c in layout.items()]
+        ticks = [c for c in ticks if not has_speech(filter(is_chinese, table.values(c)))]
+        # One answer of an interview may well be "yes" throughout.
+        if 2 * len(ticks) > len(named) or layout.items().keys() & named:
+            raise UserError(Message("file.ticks_as_answers", columns=listed(ticks, 3)))
+        layout.assign(layout.having(Role.INTERVIEW), Role.WORDS, Source.OPTION)
+        layout.assign(named, Role.INTERVIEW, Source.OPTION)
+        settled.update(named)
+    return settled
+
+
+def _arrange(layout: Layout, only: Only | None) -> None:
+    """Keeps the forms that are to be scored, and puts each one's time points in order."""
+    forms = sorted(layout.questionnaires, key=lambda each: each.columns[0].position)
+    wanted = {None: INSTRUMENTS, Only.DASS21: DASS, Only.TEXT: ()}[only]
+    answered = [e.instrument for e in forms if any(map(layout.table.values, e.columns))]
+    sets: defaultdict[Instrument, list[Questionnaire]] = defaultdict(list)
+    for each in (each for each in forms if each.instrument.id in wanted):
+        if is_held(each.instrument, answered):
+            about = {"name": each.instrument.name, "columns": span(each.columns)}
+            layout.notices.append(Message("file.held", **about))
+        else:
+            form = short_dass(each) if layout.options.dass42 else each
+            sets[form.instrument].append(form)
+    layout.questionnaires = []
+    for instrument, own in sets.items():
+        labels, order = [""], None
+        if own[1:]:
+            is_saved = all(each.source is Source.LAYOUT for each in own)
+            labels = [each.label or "first" for each in own] if is_saved else labels_of(own)
+            order = in_time_order(labels)
+            key = "file.time_points" if order else "file.several_sets"
+            layout.notices.append(Message(key, name=instrument.name, sets=listed(order or labels)))
+        for label in order or labels:
+            form = own[labels.index(label)]
+            items = dict(sorted(form.items.items()))
+            form = replace(form, items=items, label=label, ordered=bool(order))
+            layout.questionnaires.append(form)
+
+
+def short_dass(form: Questionnaire) -> Questionnaire:
+    """The DASS-21 within a DASS-42."""
+    if form.instrument.id != "dass42":
+        return form
+    places = twins(INSTRUMENTS["dass21"], form.instrument).items()
+    items = {item: form.items[there] for item, there in places if there in form.items}
+    return replace(form, instrument=INSTRUMENTS["dass21"], items=items)
+
+
+def _how_found(form: Questionnaire) -> Iterator[Message]:
+    instrument, items = form.instrument, form.items
+    about = {"name": instrument.name, "columns": span(form.columns)}
+    yield Message("file.by_count" if form.source is Source.LABELS else "file.read", **about)
+    confirmed = sum(number in cued_items(column, instrument) for number, column in items.items())
+    if form.source is Source.WORDING:
+        if reworded := [column for column in form.columns if not worded_item(column, instrument)]:
+            yield Message("file.reworded", name=instrument.name, columns=listed(reworded))
+    elif instrument.items[1].text["en"] and are_worded(form.columns) and 3 * confirmed < len(items):
+        yield Message("file.unconfirmed", **about)
+    if absent := set(instrument.required) - items.keys():
+        yield Message("file.absent_items", name=instrument.name, items=listed(sorted(absent)))
+
+
+def _interview(layout: Layout, contents: Contents, beside_forms: bool) -> list[Column]:
+    """The number of answers moves the estimates, so a column in doubt is left for a comment."""
+    table, options = layout.table, layout.options
+    keys = table.select(options.person) if options.person else []
+    free = table.without([*keys, *_paired_prompts(table), *layout.items()])
+    # Most people may answer "yes" or "no". Whoever says more shows that it is no tick box.
+    spoken = [c for c in having(free, Heading.ANSWER) if has_speech(table.values(c))]
+    written = [c for c in free if contents[c] == WRITTEN or c in spoken]
+    if beside_forms:
+        answers = having(written, Heading.ANSWER)
+        return answers if len(answers) >= _FEWEST_BESIDE_FORMS else []
+    written += [column for column in free if contents[column] == SAME and is_question(column)]
+    asked = [c for c in free if heading_of(c) is Heading.ANSWER or is_question(c)]
+    asked = [column for column in asked if column in written or contents[column] == EMPTY]
+    if set(asked) & set(written):
+        return asked
+    prose = [column for column in written if has_sentences(table.values(column))]
+    if prose and not any(map(heading_of, table.columns)) and has_speech(c.heading for c in prose):
+        raise UserError(Message("file.no_header"))
+    return [column for column in prose if heading_of(column) is not Heading.NOTE]
+
+
+def _paired_prompts(table: Table) -> Iterator[Column]:
+    """In question1, answer1, question2, answer2, every other column is the interviewer's."""
+    for column, answer in pairwise(table.columns):
+        ours, theirs = (_DIGIT.findall(each.heading) for each in (column, answer))
+        asks = heading_of(column) is None and is_question(column) and ours == theirs != []
+        if asks and heading_of(answer) is Heading.ANSWER and not is_question(answer):
+            yield column
+
+
+def _find_prompts(layout: Layout) -> None:
+    table = layout.table
+    if layout.questionnaires and not layout.having(Role.INTERVIEW):
+        for column in layout.having(Role.PROMPT):  # with no interviewer, 你的问题 is their own
+            if has_sentences(cells := table.values(column)) or any(map(is_chinese, cells)):
+                layout.assign([column], *WRITTEN)
+    free = table.without(layout.having(Role.ITEM, Role.INTERVIEW))
+    layout.assign({*_paired_prompts(table)} & {*free}, Role.PROMPT, Source.HEADING)
+
+
+def _find_people(layout: Layout) -> None:
+    """The id and the time point."""
+    table, names = layout.table, layout.filled(Role.NAME)
+    facts = layout.filled(Role.NOTHING)
+    emails = [c for c in facts if re.fullmatch("e ?mail( address)?|邮箱", plain(c.heading))]
+    # Survey tools number their rows under "id" too.
+    serial = [str(number + 1) for number in range(len(table.rows))] if names else []
+    ids = [column for column in having(facts, Heading.ID) if [*table.values(column)] != serial]
+    ids = [*having(facts, Heading.PERSON), *ids, *emails]
+    if layout.options.person:
+        ids = table.select(layout.options.person)
+        free = layout.having(Role.NOTHING, Role.QUESTION)
+        layout.assign((column for column in ids if column in free), Role.PERSON, Source.OPTION)
+    elif ids := [column for column in ids if _tells_apart(layout, column)][:1]:
+        layout.assign(ids, Role.PERSON, Source.HEADING)
+    time = time_column(table, ids or names) if ids or names else None
+    if time and time not in (*ids, *layout.having(Role.ITEM, Role.INTERVIEW)):
+        layout.assign([time], Role.TIME, Source.HEADING if heading_of(time) else Source.CELLS)
+
+
+def _tells_apart(layout: Layout, column: Column) -> bool:
+    """A column headed "student" may hold yes or no, "child" how many, and "code" a group's."""
+    table, values = layout.table, layout.table.values(column)
+    if all(map(_YES_OR_NO.fullmatch, map(fold, values))):
+        return False
+    is_plain = heading_of(column) is Heading.PERSON and _PLAINLY_ID.fullmatch(plain(column.heading))
+    if (is_plain and len(values) > 1) or len(layout.having(Role.INTERVIEW)) == 1:
+        return True
+    others = (time_column(table), *layout.having(Role.NAME, Role.GROUP))
+    places = [each.position for each in (column, *others) if each]
+    rows = (row for row in table.rows if row.cells[column.position] in values)
+    keys = {hash(tuple(row.cells[place] for place in places)) for row in rows}
+    few = values.total() / _MOST_SUBMISSIONS
+    return few <= len(keys) and len(values) >= min(5, few)

@@ -1,0 +1,114 @@
+"""Tick boxes that look like a questionnaire and were not taken for one, and what to ask."""
+
+from collections import Counter
+from collections.abc import Iterator
+from operator import itemgetter
+
+from mindgate.core.errors import UserError
+from mindgate.core.instruments import INSTRUMENTS, Instrument
+from mindgate.core.messages import Message
+from mindgate.tables.headings import Heading, having
+from mindgate.tables.layout import item_wording as wording
+from mindgate.tables.layout.contents import TICKS
+from mindgate.tables.layout.item_finder import USUAL, Finder
+from mindgate.tables.layout.item_numbers import Series, numbered_series, stated_size
+from mindgate.tables.layout.model import Doubt, Layout, Questionnaire, Source
+from mindgate.tables.table import Column, listed, span
+
+_SHORTEST_RUN, _MOST_ITEMS = 5, 300
+
+
+def ask_about_others(layout: Layout, finder: Finder, settled: set[Column], *, all_: bool) -> None:
+    """Those that may be a form of ours are in doubt, and with `all_` so are the others."""
+    for run, series in _runs(finder, settled):
+        if instrument := _hinted(run, series):
+            layout.doubts.append(_as_items_of(layout, instrument, run, series))
+        elif all_ or (series and _may_be_ours(layout, run, series)):
+            known = ", ".join(INSTRUMENTS)
+            in_order = [c for _, c in sorted(series.numbered, key=itemgetter(0))] if series else run
+            why = Message("file.unnamed", columns=span(in_order), ids=known)
+            layout.doubts.append(Doubt(run, why))
+        else:
+            layout.unscored.append(Message("file.other_form", columns=span(run)))
+
+
+def _runs(finder: Finder, settled: set[Column]) -> Iterator[tuple[list[Column], Series | None]]:
+    """Those that are numbered alike, and then those that stand side by side."""
+    left = dict.fromkeys(column for column in finder.possible if column not in settled)
+    for series in sorted(finder.series, key=lambda each: not each.named):
+        run = [column for column in left if column in series.columns]
+        if len(finder.ticked.intersection(run)) >= _SHORTEST_RUN - bool(series.named):
+            left = dict.fromkeys(column for column in left if column not in run)
+            yield run, series._replace(numbered=[p for p in series.numbered if p[1] in run])
+    runs: list[list[Column]] = [[]]
+    for column in left:
+        if runs[-1] and column.position > runs[-1][-1].position + 1:
+            runs.append([])
+        if runs[-1] or column in finder.ticked:
+            runs[-1].append(column)
+    yield from ((run, None) for run in runs if len(run) >= _SHORTEST_RUN)
+
+
+def _hinted(run: list[Column], series: Series | None) -> Instrument | None:
+    """The form whose name or whose items' words the headings have."""
+
+    def hints(each: Instrument) -> tuple[int, bool, bool, int]:
+        named = series is not None and each in series.named
+        stated = series is not None and stated_size(series, each) == len(each.items)
+        worded = len({wording.worded_item(column, each) for column in run} - {None})
+        return worded + len(run) * named, stated, each.id in USUAL, -abs(len(each.items) - len(run))
+
+    likeliest = max(INSTRUMENTS.values(), key=hints)
+    return likeliest if hints(likeliest)[0] >= 3 else None
+
+
+def _may_be_ours(layout: Layout, run: list[Column], series: Series) -> bool:
+    """Headings that say nothing, about as many as a form's items, and answers in its range."""
+    unnamed = series.neutral or sum(map(str.isalpha, series.stem)) < 2
+    cells = layout.table.pooled(run)
+    answers = {cell for cell, n in cells.items() if 50 * n > cells.total()}
+    return (unnamed and not wording.are_worded(run)) and any(
+        len(answers) <= len(each.answers)
+        and 0 <= len(run) - len(each.required) <= (2 if len(run) > 20 else len(each.unscored))
+        for each in INSTRUMENTS.values()
+    )
+
+
+def _as_items_of(
+    layout: Layout, instrument: Instrument, run: list[Column], series: Series | None
+) -> Doubt:
+    worded = [(n, column) for column in run if (n := wording.worded_item(column, instrument))]
+    numbered = series.numbered if series and len(worded) < 3 else worded
+    counts, size = Counter(number for number, _ in numbered), len(instrument.items)
+    marked, columns = run, "COLUMNS"
+    if repeated := [column for number, column in numbered if counts[number] > 1]:
+        cause = Message("file.cause.repeated", columns=listed(repeated))
+    elif counts.keys() - instrument.items.keys():
+        cause = Message("file.cause.range", low=min(counts), high=max(counts), size=size)
+    elif absent := sorted(set(instrument.required) - counts.keys()):
+        cause = Message("file.cause.absent", items=listed(absent))
+        if numbered is worded:  # which leaves only the other columns to be placed
+            items = dict(worded)
+            columns = ",".join(items[n].letter if n in items else "?" for n in instrument.items)
+            if spare := [column for column in run if column not in items.values()]:
+                layout.questionnaires.append(Questionnaire(instrument, items, Source.WORDING))
+                marked = spare
+    else:
+        cause = Message("file.cause.unclear")
+    about = {"columns": span(marked), "run": span(run), "name": instrument.name, "cause": cause}
+    return Doubt(marked, Message("file.unmatched", option=f"{instrument.id}={columns}", **about))
+
+
+def check_not_transposed(layout: Layout) -> None:
+    """With people across the top, they could pass for a form's items."""
+    table, known = layout.table, INSTRUMENTS.values()
+    if [*layout.roles.values()].count(TICKS) < 2 or len(table.rows) > _MOST_ITEMS:
+        return
+    for column in having(table.columns[:2], None, Heading.PROMPT):
+        once = (cell for cell, count in table.values(column).items() if count == 1)
+        cells = [Column(place, cell) for place, cell in enumerate(once)]
+        series = [own for own in numbered_series(cells, set(cells)) if own.columns[4:]]
+        for each in sorted(known, key=lambda each: each.id not in USUAL):
+            worded = {wording.worded_item(cell, each) for cell in cells} - {None}
+            if len(worded) >= 5 or any(each in own.named for own in series):
+                raise UserError(Message("file.transposed", column=column, name=each.name))

@@ -1,0 +1,1 @@
+"""The third step: people and their answers are read by the layout."""

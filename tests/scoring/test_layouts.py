@@ -1,0 +1,76 @@
+"""Layouts and a site's own questionnaires, through the server."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support import mindgate, running_server
+from tests.tables.exports import save
+
+TESTS = Path(__file__).parents[1]
+CASES = ["school-survey", "two-time-points", "pre-post-in-type", "stimulus-as-words", "phq8"]
+FILES = [*(TESTS.parent / "clients/samples").glob("*.csv")]
+FILES += [TESTS / f"scoring/cases/{name}.csv" for name in [*CASES, "long-format"]]
+
+
+@pytest.mark.parametrize("path", sorted(FILES), ids=lambda path: path.name)
+def test_a_saved_layout_gives_the_same_results(score, tmp_path, path):
+    options = ["--coding", "0-3"] * (path.stem == "long-format")
+    first = score(path, *options, "--write-layout", tmp_path / "l.toml", "--language", "zh")
+    again = score(path, "--layout", tmp_path / "l.toml", "--language", "zh")
+    for row in first.rows + again.rows:  # which moves a little with the model's batch
+        row["urgency"] = round(float(row["urgency"]), 1)
+    assert first.rows and first.rows == again.rows
+
+
+def test_a_layout_merges_classes_and_the_report_shows_each_column(score, tmp_path):
+    classes = ["初一(1)班", "初一1班", "初一一班", "701"] * 3
+    rows = [[f"s{n}", name, *[0] * 7] for n, name in enumerate(classes)]
+    path = save(tmp_path / "t.csv", [["学号", "班级", *(f"gad{n}" for n in range(1, 8))], *rows])
+    layout, report = tmp_path / "l.toml", tmp_path / "r.html"
+
+    def groups(*options):
+        score(path, "--report", report, *options)
+        return re.findall(r'href="#group-\d">(.*?)</a><td>(\d+)', report.read_text("utf-8"))
+
+    assert groups("--write-layout", layout) == [("701", "3"), ("初一(1)班", "9")]
+    assert "<td>gad7<td>GAD-7 item 7" in report.read_text("utf-8")
+    layout.write_text(layout.read_text("utf-8") + '"初一(1)班" = ["701"]\n', "utf-8")
+    assert groups("--layout", layout) == [("初一(1)班", "12")]
+
+
+def test_a_form_with_only_alert_items(score, tmp_path):
+    rows = [
+        ["id", *(f"ASQ{n}" for n in range(1, 5))],
+        ["a", *["No"] * 4],
+        ["b", *["No"] * 3, "Yes"],
+    ]
+    result = score(save(tmp_path / "t.csv", rows), "--report", tmp_path / "r.html")
+    assert [row["priority"] for row in result.rows] == ["routine", "urgent"]
+    assert "<strong>Yes</strong> Have you ever tried" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_sites_own_form_is_learnt_from_the_server(server, tmp_path):
+    """Items 2, 5 and 7 are reversed, a low answer to 7 is urgent, and the scales are means."""
+    never, few, always = "On no shift", "On a few shifts", "On every shift"
+    header = ["id", *(f"WSI{n}" for n in range(1, 9))]
+    well, ill = [1, 5, 1, 1, 5, 1, 5, "No"], [always, never, few, 2, 2, 2, few, "No"]
+    now = save(tmp_path / "now.csv", [header, ["a", *well], ["b", *ill]])
+    then = save(tmp_path / "then.csv", [header, ["a", *well], ["b", *well]])
+    options = f"--triton={server.triton}", f"--instruments={TESTS / 'core/site'}"
+    with running_server(*options) as site:
+        to = "--target", site.target
+        done = mindgate("score", now, *to, "--previous", then, "--report", tmp_path / "r.html")
+        load = mindgate("loadtest", "--forms", now, *to, "--duration=0.3", "--warmup=0")
+    names = "wsi_strain_score", "wsi_total_score", "wsi_total_severity", "wsi_strain_change"
+    rows = [*csv.DictReader(done.stdout.splitlines())]
+    assert [[row[name] for name in (*names, "priority")] for row in rows] == [
+        ["1.0", "1.0", "low", "0.0", "routine"],
+        ["4.0", "3.43", "raised", "3.0", "urgent"],
+    ]
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "The rules of Example Hospital" in page and "I felt safe near the machines" in page
+    assert "WSI-8 item 8" in page
+    assert load.returncode == 0 and "Sending 2 of the file's 2 people" in load.stderr
