@@ -24,8 +24,9 @@ def mostly(usual, odd):
 
 
 def answers(items):
+    least = min(5, len(items))
     whole = st.fixed_dictionaries(dict.fromkeys(items, st.integers(0, 3)))
-    gapped = st.dictionaries(st.sampled_from(list(items)), st.integers(0, 3), min_size=5)
+    gapped = st.dictionaries(st.sampled_from(list(items)), st.integers(0, 3), min_size=least)
     return mostly(whole | gapped, st.dictionaries(st.integers(0, 50) | INT32, INT32, max_size=3))
 
 

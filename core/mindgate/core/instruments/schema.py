@@ -77,14 +77,10 @@ def need(is_right: object, key: str, rule: str) -> None:
 def check(value: Any, shape: Any, key: str = "") -> None:
     """Lists count from 1 in a key, as items do."""
     choices = shape if isinstance(shape, tuple) else (shape,)
-    fitting = [each for each in choices if _fits(value, each)]
-    wanted = (_KINDS.get(each if type(each) is type else type(each)) for each in choices)
-    said = (
-        f'"{each}"' if type(each) is str else kind
-        for each, kind in zip(choices, wanted, strict=True)
-    )
-    need(fitting, key, f"must be {' or '.join(map(str, said))}")
-    shape = fitting[0]
+    shape = next((each for each in choices if _fits(value, each)), None)
+    if shape is None:
+        said = (f'"{each}"' if type(each) is str else _KINDS[_kind(each)] for each in choices)
+        need(False, key, f"must be {' or '.join(said)}")
     if isinstance(shape, list):
         for number, entry in enumerate(value, 1):
             check(entry, shape[0], f"{key}[{number}]")
@@ -104,4 +100,8 @@ def _fits(value: Any, shape: Any) -> bool:
         return type(value) in (int, shape) and abs(value) <= 10_000
     if isinstance(shape, str):
         return bool(value == shape)
-    return type(value) is (shape if type(shape) is type else type(shape))
+    return type(value) is _kind(shape)
+
+
+def _kind(shape: Any) -> type:
+    return shape if isinstance(shape, type) else type(shape)
