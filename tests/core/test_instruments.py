@@ -233,7 +233,7 @@ def test_a_copy_of_ours_may_change_its_rules_but_not_lose_an_alert(tmp_path):
     ours = Path(files.OURS["phq9"]).read_text("utf-8")
     own = read(written(tmp_path, "phq9", ours.replace("[5, 10, 15", "[5, 8, 15")))
     assert (own.site, own.scales[0].follow_up_from) == ("this site", 8)
-    with pytest.raises(UserError, match=r"items\[9\].alert_from: is missing"):
+    with pytest.raises(UserError, match=r"items\[9\].alert_from: must keep"):
         read(written(tmp_path, "phq9", ours.replace(", alert_from = 1, grave_from = 2", "")))
 
 
@@ -251,3 +251,18 @@ def test_a_client_makes_the_same_instrument_of_a_definition():
     assert defined("phq9", PHQ9.definition) is defined("phq9", "") is PHQ9
     with pytest.raises(UserError, match="Upgrade this client"):
         defined("wsi", wsi.definition.replace("reversed", "mirrored"))
+
+
+@pytest.mark.parametrize(
+    ("id", "content", "key"),
+    [
+        ("sds", "first_answer = 0", "labels"),
+        ("asq", 'labels = [{ zh = "是" }, { zh = "否" }]', "labels"),
+        ("phq9", "items = [{}, {}, {}, {}, {}, {}, {}, {}, { optional = true }]", "optional"),
+        ("phq9", "items = [{}, {}, {}, {}, {}, {}, {}, {}, { alert_from = 2 }]", "alert_from"),
+    ],
+)
+def test_an_amendment_changes_no_codes_and_weakens_no_alert(tmp_path, id, content, key):
+    (path := tmp_path / f"{id}.toml").write_text(content, "utf-8")
+    with pytest.raises(UserError, match=key):
+        read(path)

@@ -43,13 +43,22 @@ def read(path: Path) -> Instrument:
         count = len(ours["items"])
         need(len((ours | data)["items"]) == count, "items", f"must list all {count}")
         instrument = build(path.stem, data if "name" in data else _amended(ours, data))
-        for number in build(path.stem, ours).alert_items.keys() - instrument.alert_items.keys():
-            need(False, f"items[{number}].alert_from", "is missing, and ours is an alert item")
+        for number, item in build(path.stem, ours).items.items():
+            _check_kept(item, instrument.items[number], f"items[{number}]")
         return instrument
     except UnicodeDecodeError:
         raise UserError(f"{path}: save it as UTF-8.") from None
     except (Invalid, OSError, tomllib.TOMLDecodeError) as error:
         raise UserError(f"{path}: {error}") from None
+
+
+def _check_kept(ours: Item, theirs: Item, at: str) -> None:
+    """Callers send our codes under our id, so those keep their meaning, and alerts stay alerts."""
+    codes = [*ours.options]
+    need([*theirs.options] == codes, f"{at}.labels", f"must keep our codes, {codes}")
+    kept = {*ours.alerts} <= {*theirs.alerts}
+    need(kept, f"{at}.alert_from", f"must keep our urgent answers, {[*ours.alerts]}")
+    need(ours.optional or not (ours.alerts and theirs.optional), f"{at}.optional", "hides an alert")
 
 
 @cache
@@ -64,6 +73,7 @@ def _amended(ours: Any, theirs: Any, key: str = "") -> Any:
     if key in ("items", "labels") and type(ours) is type(theirs) is list and type(ours[0]) is dict:
         need(len(ours) == len(theirs), key, f"must list all {len(ours)}")
         return [*map(_amended, ours, theirs)]
+    need(ours != "yes_no" or theirs == ours, key, 'must stay "yes_no", in which no is 0')
     return theirs
 
 
