@@ -16,12 +16,8 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)  # from the gravest
 
 # The three levels of an urgent sign's strength, each from its floor: a bare mention, a denial or a
 # doubtful flag; a wish or a thought; a plan, an act, a threat or ongoing violence.
-_LEVELS = (
-    0.0,
-    0.5,
-    0.75,
-    1.25,
-)  # Each level ends at the next. Other signs can lift a 1 toward 1.25.
+# The last number ends the top level. It is above 1, so that other signs can raise any strength.
+_LEVELS = (0.0, 0.5, 0.75, 1.25)
 _DOUBTFUL, _THOUGHT, _PLAN = 0.45, 0.6, 0.85
 _MOST_LISTED, _MOST_QUOTED = 10, 80
 
