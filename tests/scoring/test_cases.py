@@ -163,7 +163,6 @@ PHQ9_TOTALS, GAD7_TOTALS = "2 14 2 12 4 2", "2 14 2 11 3 1"
         ("phq8", "", "phq8", "2 12 2 12 3 2", []),
         ("dass21-by-scale-reworded", "", "anxiety", "28 4 22 6", []),
         ("ids-77-88-97-99", "--person=user_id", "phq9", "3 3", []),
-        ("ids-77-88-97-99", "", "phq9", "3 3", []),
         ("sds", "", "sds", "25 100 72", [1]),
     ],
 )
@@ -191,6 +190,10 @@ def test_numbers_alone_stop_the_run_and_suggest_no_form(score, name, columns):
 @pytest.mark.parametrize("name", ["likert-labels", "university-name", "stimulus"])
 def test_what_nobody_wrote_is_nobodys_words(score, name):
     assert set(column(score(CASES / f"{name}-as-words.csv").rows, "priority")) == {"routine"}
+
+
+def test_many_undated_rows_for_each_id_stop_the_run(score):
+    assert "--person" in str(score(CASES / "ids-77-88-97-99.csv").exception)
 
 
 def test_time_points_are_known_by_their_values(score):

@@ -154,3 +154,10 @@ def test_each_form_has_its_own_coding(read, name, cells, stop, coding, last):
         read(rows)
     survey = read(rows, coding=coding)
     assert survey.forms(survey.table.rows)[0].answers[len(cells)] == last
+
+
+@pytest.mark.parametrize("cells", [[0, 1], [1, 2, 3, 4, 5], ["Agree", "Neutral", "Disagree"]])
+def test_numbered_columns_that_can_be_no_form_of_ours_only_get_a_warning(read, cells):
+    header = [*PHQ, *(f"Q7_{n}" for n in range(1, 8))]
+    survey = read([header, *([*WELL, *[cell] * 7] for cell in cells * 10)])
+    assert "J:P" in str(survey.unscored[0])

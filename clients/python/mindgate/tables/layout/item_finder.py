@@ -66,11 +66,8 @@ class Finder:
 
     def _candidates(self) -> Iterator[Questionnaire]:
         for instrument in INSTRUMENTS.values():
-            # PHQ-A has much of PHQ-9's wording, so only its name tells it apart.
-            longer = [INSTRUMENTS[name] for name in instrument.long_forms]
-            if all(len(each.items) > len(instrument.required) for each in longer):
-                for items in wording.by_phrases(self.possible, instrument):
-                    yield Questionnaire(instrument, items, Source.WORDING)
+            for items in wording.by_phrases(self.possible, instrument):
+                yield Questionnaire(instrument, items, Source.WORDING)
         long_forms = [each for each in INSTRUMENTS.values() if not each.long_forms]
         by_number = ([c for _, c in sorted(s.numbered, key=lambda p: p[0])] for s in self.series)
         for columns in (self.possible, *by_number):
@@ -137,4 +134,9 @@ class Finder:
 
 def _strength(found: Questionnaire) -> tuple[int, int, bool, int]:
     instrument, rank = found.instrument, list(Source).index(found.source)
-    return len(found.items), rank, instrument.id in USUAL, -len(instrument.items)
+    return (
+        len(found.items.keys() & instrument.required),
+        rank,
+        instrument.id in USUAL,
+        -len(instrument.items),
+    )

@@ -29,6 +29,7 @@ from mindgate.tables.table import Column, Table, listed, span
 _FEWEST_BESIDE_FORMS = 3  # answers that make an interview
 _MOST_SUBMISSIONS = 4  # of one person, on average, before a vague heading is no id's
 _PLAINLY_ID = re.compile(".*(id|no|number|code|mrn|号)")
+_DATE = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d")
 _DIGIT = re.compile(r"[\d一二三四五六七八九十]")
 _YES_OR_NO = re.compile("yes|no|true|false|是|否")
 
@@ -109,6 +110,9 @@ def _edit(layout: Layout, only: Only | None) -> set[Column]:
     others = table.select(options.not_items) if options.not_items else []
     others += layout.having(Role.IN_DOUBT) if only is Only.TEXT else []
     layout.assign({*others} & {*layout.having(Role.IN_DOUBT)}, Role.QUESTION, Source.OPTION)
+    if options.person:
+        free = {*layout.having(Role.NOTHING, Role.QUESTION, Role.IN_DOUBT)}
+        layout.assign(free & {*table.select(options.person)}, Role.PERSON, Source.OPTION)
     settled = {*others, *layout.items()}
     if options.dass42 and all(each.instrument.id != "dass42" for each in layout.questionnaires):
         raise UserError(Message("file.no_dass42"))
@@ -233,8 +237,6 @@ def _find_people(layout: Layout) -> None:
     ids = [*having(facts, Heading.PERSON), *ids, *emails]
     if layout.options.person:
         ids = table.select(layout.options.person)
-        free = layout.having(Role.NOTHING, Role.QUESTION)
-        layout.assign((column for column in ids if column in free), Role.PERSON, Source.OPTION)
     elif ids := [column for column in ids if _tells_apart(layout, column)][:1]:
         layout.assign(ids, Role.PERSON, Source.HEADING)
     time = time_column(table, ids or names) if ids or names else None
@@ -247,12 +249,20 @@ def _tells_apart(layout: Layout, column: Column) -> bool:
     table, values = layout.table, layout.table.values(column)
     if all(map(_YES_OR_NO.fullmatch, map(fold, values))):
         return False
-    is_plain = heading_of(column) is Heading.PERSON and _PLAINLY_ID.fullmatch(plain(column.heading))
-    if (is_plain and len(values) > 1) or len(layout.having(Role.INTERVIEW)) == 1:
+    if len(layout.having(Role.INTERVIEW)) == 1:
         return True
     others = (time_column(table), *layout.having(Role.NAME, Role.GROUP))
     places = [each.position for each in (column, *others) if each]
     rows = (row for row in table.rows if row.cells[column.position] in values)
     keys = {hash(tuple(row.cells[place] for place in places)) for row in rows}
     few = values.total() / _MOST_SUBMISSIONS
-    return few <= len(keys) and len(values) >= min(5, few)
+    if few <= len(keys) and len(values) >= min(5, few):
+        return True
+    is_plain = heading_of(column) is Heading.PERSON and _PLAINLY_ID.fullmatch(plain(column.heading))
+    if not is_plain or len(values) == 1 or layout.options.row_per_person:
+        return False
+    # So many rows for each id are a diary's only if they are dated.
+    if not any(_DATE.match(cell) for cell in table.rows[0].cells):
+        cause = Message("file.cause.repeating", columns=column)
+        layout.doubts.append(Doubt([column], Message("file.whose", cause=cause)))
+    return True

@@ -6,7 +6,9 @@ from operator import itemgetter
 
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS, Instrument
+from mindgate.core.matching.labels import meanings
 from mindgate.core.messages import Message
+from mindgate.tables.cells import tick
 from mindgate.tables.headings import Heading, having
 from mindgate.tables.layout import item_wording as wording
 from mindgate.tables.layout.contents import TICKS
@@ -67,11 +69,20 @@ def _may_be_ours(layout: Layout, run: list[Column], series: Series) -> bool:
     unnamed = series.neutral or sum(map(str.isalpha, series.stem)) < 2
     cells = layout.table.pooled(run)
     answers = {cell for cell, n in cells.items() if 50 * n > cells.total()}
-    return (unnamed and not wording.are_worded(run)) and any(
-        len(answers) <= len(each.answers)
-        and 0 <= len(run) - len(each.required) <= (2 if len(run) > 20 else len(each.unscored))
-        for each in INSTRUMENTS.values()
-    )
+    labels = {tick(cell).words for cell in answers if tick(cell).code is None and cell[1:]}
+    # A question that allows several ticks gives columns of 0 and 1, as no graded form does.
+    is_binary = len(cells) == 2 and cells.total() >= 100
+
+    def fits(each: Instrument) -> bool:
+        spare = 2 if len(run) > 20 else len(each.unscored)
+        return (
+            0 <= len(run) - len(each.required) <= spare
+            and len(answers) <= len(each.answers)
+            and (len(each.answers) == 2 or not is_binary)
+            and (not labels or any(meanings(label, each) for label in labels))
+        )
+
+    return unnamed and not wording.are_worded(run) and any(map(fits, INSTRUMENTS.values()))
 
 
 def _as_items_of(
