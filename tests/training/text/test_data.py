@@ -67,3 +67,9 @@ def test_a_refusal_names_the_place_and_quotes_no_text(tmp_path, name, content, m
     with pytest.raises(UserError, match=message) as refusal:
         read(tmp_path, name, content)
     assert SECRET not in str(refusal.value)
+
+
+def test_items_give_the_totals_as_they_do_for_score(tmp_path):
+    items = [*(f"phq{n}" for n in range(1, 10)), *(f"gad{n}" for n in range(1, 8))]
+    table = f"id,{','.join(items)},留言\na,3,3,3,3{',0' * 12},{KITE}\n"
+    assert read(tmp_path, "a.csv", table) == [Person((KITE,), 12, 0)]

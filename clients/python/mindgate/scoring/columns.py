@@ -9,7 +9,7 @@ from mindgate.client.results import ScaleScore
 from mindgate.core.messages import Language, Message, said
 from mindgate.scoring.outcome import Flagged, Outcome
 from mindgate.scoring.results import Measure, Results
-from mindgate.tables.layout.model import Questionnaire
+from mindgate.tables.layout.model import FormColumns
 from mindgate.tables.table import joined
 
 Cell = str | int | float | bool | None
@@ -131,7 +131,7 @@ def _scores(find: Callable[[Outcome], Any]) -> dict[str, Callable[[Outcome], Cel
     }
 
 
-def _of_set(measure: Measure, questionnaire: Questionnaire, outcome: Outcome) -> ScaleScore | None:
+def _of_set(measure: Measure, questionnaire: FormColumns, outcome: Outcome) -> ScaleScore | None:
     forms = [form for _, each, form in outcome.each if each is questionnaire]
     return measure.within(max(forms, key=attrgetter("gravity"), default=None))
 

@@ -9,7 +9,7 @@ from mindgate.core.instruments import Instrument
 from mindgate.core.messages import Message
 from mindgate.core.triage import Decision, combined
 from mindgate.tables import Row, TextCell
-from mindgate.tables.layout.model import Questionnaire
+from mindgate.tables.layout.model import FormColumns
 from mindgate.tables.people.roster import Respondent
 
 _DOUBTS = ("same_answer", "too_fast")
@@ -87,7 +87,7 @@ class Outcome:
     admissions: tuple[TextCell, ...] = ()  # to questions on risk
     errors: tuple[Message, ...] = ()
     # Every form that was scored, with its row, where there is more than one of an instrument.
-    each: tuple[tuple[int, Questionnaire, Scored], ...] = ()
+    each: tuple[tuple[int, FormColumns, Scored], ...] = ()
     submissions: int = 1
     wrote: bool = False
     decisions: tuple[Decision[Reason], ...] = ()  # one for each request

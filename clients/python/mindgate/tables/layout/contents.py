@@ -6,15 +6,15 @@ from collections.abc import Callable
 from mindgate.tables import cells, headings
 from mindgate.tables.cells import has_letters, has_sentences, has_speech, is_chinese, is_tick
 from mindgate.tables.headings import GROUPS, Heading, heading_of, is_open, is_question
-from mindgate.tables.layout.model import Role, Source
+from mindgate.tables.layout.model import Origin, Role
 from mindgate.tables.table import Column, Table
 
-Contents = dict[Column, tuple[Role, Source]]
+Contents = dict[Column, tuple[Role, Origin]]
 
-TICKS = Role.QUESTION, Source.SMALL_SET
-WRITTEN = Role.WORDS, Source.CELLS
-EMPTY = Role.WORDS, Source.EMPTY  # since somebody may write there next term
-SAME = Role.NOTHING, Source.SAME
+TICKS = Role.QUESTION, Origin.SMALL_SET
+WRITTEN = Role.WORDS, Origin.CELLS
+EMPTY = Role.WORDS, Origin.EMPTY  # since somebody may write there next term
+SAME = Role.NOTHING, Origin.SAME
 _FACTS = dict.fromkeys(GROUPS, Role.GROUP) | {
     Heading[role.name]: role
     for role in (Role.NAME, Role.AGE, Role.GENDER, Role.EDUCATION, Role.DURATION, Role.PROMPT)
@@ -51,7 +51,7 @@ def is_same_for_all(table: Table, column: Column) -> bool:
     return len(values) == 1 and values.total() == len(table.rows) > 3 and has_sentences(values)
 
 
-def _alone(table: Table, column: Column, said: Counter[str]) -> tuple[Role, Source]:
+def _alone(table: Table, column: Column, said: Counter[str]) -> tuple[Role, Origin]:
     values, heading = table.values(column), heading_of(column)
 
     def mostly(holds: Callable[[str], object]) -> bool:
@@ -62,7 +62,7 @@ def _alone(table: Table, column: Column, said: Counter[str]) -> tuple[Role, Sour
     may_be_topic = heading in (*GROUPS, Heading.RECORD, Heading.DETAIL)
     is_topic = may_be_topic and mostly(lambda cell: has_speech([cell]))
     if heading and heading not in headings.MAY_HOLD_ANSWERS and not is_topic:
-        return _FACTS.get(heading, Role.NOTHING), Source.HEADING
+        return _FACTS.get(heading, Role.NOTHING), Origin.HEADING
     if not values:
         return EMPTY
     if mostly(is_tick):
@@ -70,15 +70,15 @@ def _alone(table: Table, column: Column, said: Counter[str]) -> tuple[Role, Sour
     if not (heading or invites) and is_same_for_all(table, column):
         return SAME
     if not any(map(has_letters, values)):
-        return Role.QUESTION, Source.CELLS
+        return Role.QUESTION, Origin.CELLS
     if not (heading or invites) and mostly(cells.IDENTITY.fullmatch):
-        return Role.NOTHING, Source.CELLS
+        return Role.NOTHING, Origin.CELLS
     if not heading and _is_small_set(said, len(table.rows), invites):
         return TICKS
     # An occupation or a town, which everybody gives in a word or two.
     brief = not (heading or invites or any(map(is_chinese, values)) or has_sentences(values))
     if brief and 2 * values.total() > len(table.rows):
-        return Role.QUESTION, Source.CELLS
+        return Role.QUESTION, Origin.CELLS
     return WRITTEN
 
 

@@ -13,7 +13,7 @@ from mindgate.tables.layout import item_wording as wording
 from mindgate.tables.layout.contents import EMPTY, TICKS
 from mindgate.tables.layout.item_numbers import by_numbers, numbered_series
 from mindgate.tables.layout.item_wording import Items, worded_item
-from mindgate.tables.layout.model import DASS, Layout, Questionnaire, Source
+from mindgate.tables.layout.model import DASS, FormColumns, Layout, Origin
 from mindgate.tables.layout.totals import named_totals
 from mindgate.tables.table import Column
 
@@ -40,16 +40,16 @@ class Finder:
         ]
         self.series = numbered_series(columns, self.ticked) if totals else named
 
-    def find(self) -> list[Questionnaire]:
+    def find(self) -> list[FormColumns]:
         """Where two readings claim a column, the one with more items has it."""
-        found: list[Questionnaire] = []
+        found: list[FormColumns] = []
         taken: set[Column] = set()
         for each in sorted(self._candidates(), key=_strength, reverse=True):
             if taken.isdisjoint(each.items.values()) and self._is_usable(each):
                 found.append(each)
                 taken.update(each.items.values())
-        sure = {each.instrument for each in found if each.source is not Source.LABELS}
-        found = [e for e in found if e.source is not Source.LABELS or e.instrument not in sure]
+        sure = {each.instrument for each in found if each.source is not Origin.LABELS}
+        found = [e for e in found if e.source is not Origin.LABELS or e.instrument not in sure]
         found = [each for each in found if not self._may_be_longer(each, taken)]
         # A later sitting's columns may be there before anybody has sat it.
         answered = [each for each in found if not self.ticked.isdisjoint(each.items.values())]
@@ -64,27 +64,27 @@ class Finder:
             for cell in cells
         )
 
-    def _candidates(self) -> Iterator[Questionnaire]:
+    def _candidates(self) -> Iterator[FormColumns]:
         for instrument in INSTRUMENTS.values():
             for items in wording.by_phrases(self.possible, instrument):
-                yield Questionnaire(instrument, items, Source.WORDING)
+                yield FormColumns(instrument, items, Origin.WORDING)
         long_forms = [each for each in INSTRUMENTS.values() if not each.long_forms]
         by_number = ([c for _, c in sorted(s.numbered, key=lambda p: p[0])] for s in self.series)
         for columns in (self.possible, *by_number):
             for instrument, items in wording.in_order(columns, long_forms):
-                yield Questionnaire(instrument, items, Source.WORDING)
+                yield FormColumns(instrument, items, Origin.WORDING)
         for series in self.series:
             for instrument in series.named or long_forms:
                 items = by_numbers(series, instrument) or {}
                 if not items or wording.contradictions(items, instrument):
                     continue
                 if series.named:
-                    yield Questionnaire(instrument, items, Source.NAME)
+                    yield FormColumns(instrument, items, Origin.NAME)
                 elif not wording.are_worded(series.columns):
                     is_dass = series.is_dass and instrument.id in DASS
                     if self._suits(items, instrument, is_dass or instrument.id in self._expected):
-                        source = Source.NAME if is_dass else Source.LABELS
-                        yield Questionnaire(instrument, items, source)
+                        source = Origin.NAME if is_dass else Origin.LABELS
+                        yield FormColumns(instrument, items, source)
 
     def _suits(self, items: Items, instrument: Instrument, is_expected: bool) -> bool:
         """Whether the answers are its own labels, as much as they are any other form's."""
@@ -101,12 +101,12 @@ class Finder:
             return max(own, 1) >= max(map(known, rivals))
         return own >= max(2, *map(known, INSTRUMENTS.values()))
 
-    def _is_usable(self, found: Questionnaire) -> bool:
+    def _is_usable(self, found: FormColumns) -> bool:
         """Mostly ticks, with its alert items, and whole or else enough for one score."""
         instrument, items = found.instrument, found.items
         answered = [column for column in items.values() if self._table.values(column)]
         absent = set(instrument.required) - items.keys()
-        for series in self.series if absent and found.source is Source.NAME else ():
+        for series in self.series if absent and found.source is Origin.NAME else ():
             if {*items.values()} < {*series.columns} and absent & dict(series.numbered).keys():
                 return False  # as when `SDS2_r` stands between `SDS1` and `SDS3`
         scorable = (len(absent & {*s.items}) <= s.max_prorated for s in instrument.scales)
@@ -116,7 +116,7 @@ class Finder:
             and absent.isdisjoint(instrument.alert_items)
         )
 
-    def _may_be_longer(self, short: Questionnaire, taken: set[Column]) -> bool:
+    def _may_be_longer(self, short: FormColumns, taken: set[Column]) -> bool:
         """A PHQ-9 whose ninth item was not recognised must not pass for a PHQ-8."""
         table, own = self._table, self._table.pooled(short.columns).keys()
         is_named = all(short.instrument.id in squeeze(c.heading) for c in short.columns)
@@ -132,8 +132,8 @@ class Finder:
         return False
 
 
-def _strength(found: Questionnaire) -> tuple[int, int, bool, int]:
-    instrument, rank = found.instrument, list(Source).index(found.source)
+def _strength(found: FormColumns) -> tuple[int, int, bool, int]:
+    instrument, rank = found.instrument, list(Origin).index(found.source)
     return (
         len(found.items.keys() & instrument.required),
         rank,

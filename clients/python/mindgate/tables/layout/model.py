@@ -33,7 +33,7 @@ class Role(StrEnum):
     IN_DOUBT = "?"
 
 
-class Source(StrEnum):
+class Origin(StrEnum):
     """What a role rests on. Items' sources come first, from the weakest."""
 
     LABELS = auto()  # numbered, as many as a form has, and answered in its own labels
@@ -49,10 +49,10 @@ class Source(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Questionnaire:
+class FormColumns:
     instrument: Instrument
     items: dict[int, Column]  # by number
-    source: Source
+    source: Origin
     label: str = ""  # of its time point, if the table has this instrument more than once
     ordered: bool = False  # whether those stand in order of time
 
@@ -71,8 +71,8 @@ class Layout:
     table: Table
     options: TableOptions
     row_per_item: bool = False  # in the file, which `table` has reshaped
-    roles: dict[Column, tuple[Role, Source]] = field(default_factory=dict)
-    questionnaires: list[Questionnaire] = field(default_factory=list)
+    roles: dict[Column, tuple[Role, Origin]] = field(default_factory=dict)
+    questionnaires: list[FormColumns] = field(default_factory=list)
     merge: dict[str, list[str]] = field(default_factory=dict)  # each group's other names
     doubts: list[Doubt] = field(default_factory=list)
     notices: list[Message] = field(default_factory=list)
@@ -84,10 +84,10 @@ class Layout:
     def filled(self, *roles: Role) -> list[Column]:
         return [column for column in self.having(*roles) if self.table.values(column)]
 
-    def assign(self, columns: Iterable[Column], role: Role, source: Source) -> None:
+    def assign(self, columns: Iterable[Column], role: Role, source: Origin) -> None:
         self.roles |= dict.fromkeys(columns, (role, source))
 
-    def items(self) -> dict[Column, tuple[Questionnaire, int]]:
+    def items(self) -> dict[Column, tuple[FormColumns, int]]:
         return {c: (each, n) for each in self.questionnaires for n, c in each.items.items()}
 
     def group(self, column: Column, row: Row) -> str:

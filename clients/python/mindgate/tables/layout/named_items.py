@@ -10,7 +10,7 @@ from mindgate.core.messages import Message
 from mindgate.tables.cells import is_tick
 from mindgate.tables.layout import item_wording as wording
 from mindgate.tables.layout.item_finder import USUAL
-from mindgate.tables.layout.model import Layout, Questionnaire, Source
+from mindgate.tables.layout.model import FormColumns, Layout, Origin
 from mindgate.tables.table import Column, listed
 
 
@@ -30,7 +30,7 @@ def name_items(layout: Layout) -> None:
     ]
 
 
-def _named(layout: Layout, text: str) -> Questionnaire:
+def _named(layout: Layout, text: str) -> FormColumns:
     table, known, found = layout.table, INSTRUMENTS, layout.questionnaires
     name, _, rest = text.partition("=")
     instrument = {squeeze(id): each for id, each in known.items()}.get(squeeze(name))
@@ -52,7 +52,7 @@ def _named(layout: Layout, text: str) -> Questionnaire:
     if not fits or len(set(items.values())) < len(items) or not items:
         count = len(set(items.values())) + len(columns) - len(items)
         raise UserError(Message("file.items_count", wanted=len(instrument.items), count=count))
-    named = Questionnaire(instrument, items, Source.OPTION)
+    named = FormColumns(instrument, items, Origin.OPTION)
     wrong = wording.contradictions(items, instrument) or _disagreement(named, found)
     # A list gives the order column by column, but a range may overlook that Q10 stands before Q2.
     if ":" in names and not wrong:
@@ -65,10 +65,10 @@ def _named(layout: Layout, text: str) -> Questionnaire:
     return named
 
 
-def _disagreement(named: Questionnaire, found: list[Questionnaire]) -> list[Column]:
+def _disagreement(named: FormColumns, found: list[FormColumns]) -> list[Column]:
     """The columns that their headings show to be other items."""
     wrong = []
-    for other in (each for each in found if each.source in (Source.NAME, Source.WORDING)):
+    for other in (each for each in found if each.source in (Origin.NAME, Origin.WORDING)):
         numbers = {column: number for number, column in other.items.items()}
         by_words = any(wording.worded_item(column, other.instrument) for column in numbers)
         alike = len(other.instrument.items) == len(named.instrument.items) and not by_words

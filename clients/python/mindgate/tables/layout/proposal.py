@@ -17,7 +17,7 @@ from mindgate.tables.layout.contents import EMPTY, SAME, TICKS, WRITTEN, Content
 from mindgate.tables.layout.item_finder import Finder
 from mindgate.tables.layout.item_wording import are_worded, cued_items, worded_item
 from mindgate.tables.layout.long_format import widened
-from mindgate.tables.layout.model import DASS, Doubt, Layout, Questionnaire, Role, Source
+from mindgate.tables.layout.model import DASS, Doubt, FormColumns, Layout, Origin, Role
 from mindgate.tables.layout.named_items import name_items
 from mindgate.tables.layout.saved import apply_saved, write_layout
 from mindgate.tables.layout.time_points import in_time_order, labels_of, time_column
@@ -85,11 +85,11 @@ def _propose(layout: Layout, only: Only | None) -> Layout:
         unscored = not (forms or options.answers or _interview(layout, contents, True))
         ask_about_others(layout, finder, settled, all_=unscored)
     for each in forms:
-        if each.source in (Source.LABELS, Source.NAME):
+        if each.source in (Origin.LABELS, Origin.NAME):
             layout.doubts += [*out_of_order(table, each)][:1]
     if not options.answers:
         beside = bool(forms or layout.doubts or layout.unscored)
-        layout.assign(_interview(layout, contents, beside), Role.INTERVIEW, Source.CELLS)
+        layout.assign(_interview(layout, contents, beside), Role.INTERVIEW, Origin.CELLS)
     _find_prompts(layout)
     _find_people(layout)
     totals = [c for c in table.without(settled) if squeeze(c.heading) in INSTRUMENTS]
@@ -98,21 +98,21 @@ def _propose(layout: Layout, only: Only | None) -> Layout:
     for each in layout.questionnaires:
         layout.assign(each.columns, Role.ITEM, each.source)
     for doubt in layout.doubts:
-        layout.assign(doubt.columns, Role.IN_DOUBT, Source.CELLS)
+        layout.assign(doubt.columns, Role.IN_DOUBT, Origin.CELLS)
     return layout
 
 
 def _edit(layout: Layout, only: Only | None) -> set[Column]:
     """Applies the options, and gives the columns of tick boxes that need no more asking about."""
     table, options = layout.table, layout.options
-    layout.assign(layout.having(Role.ITEM), Role.QUESTION, Source.OPTION)
+    layout.assign(layout.having(Role.ITEM), Role.QUESTION, Origin.OPTION)
     name_items(layout)
     others = table.select(options.not_items) if options.not_items else []
     others += layout.having(Role.IN_DOUBT) if only is Only.TEXT else []
-    layout.assign({*others} & {*layout.having(Role.IN_DOUBT)}, Role.QUESTION, Source.OPTION)
+    layout.assign({*others} & {*layout.having(Role.IN_DOUBT)}, Role.QUESTION, Origin.OPTION)
     if options.person:
         free = {*layout.having(Role.NOTHING, Role.QUESTION, Role.IN_DOUBT)}
-        layout.assign(free & {*table.select(options.person)}, Role.PERSON, Source.OPTION)
+        layout.assign(free & {*table.select(options.person)}, Role.PERSON, Origin.OPTION)
     settled = {*others, *layout.items()}
     if options.dass42 and all(each.instrument.id != "dass42" for each in layout.questionnaires):
         raise UserError(Message("file.no_dass42"))
@@ -127,8 +127,8 @@ def _edit(layout: Layout, only: Only | None) -> set[Column]:
         # One answer of an interview may well be "yes" throughout.
         if 2 * len(ticks) > len(named) or layout.items().keys() & named:
             raise UserError(Message("file.ticks_as_answers", columns=listed(ticks, 3)))
-        layout.assign(layout.having(Role.INTERVIEW), Role.WORDS, Source.OPTION)
-        layout.assign(named, Role.INTERVIEW, Source.OPTION)
+        layout.assign(layout.having(Role.INTERVIEW), Role.WORDS, Origin.OPTION)
+        layout.assign(named, Role.INTERVIEW, Origin.OPTION)
         settled.update(named)
     return settled
 
@@ -138,7 +138,7 @@ def _arrange(layout: Layout, only: Only | None) -> None:
     forms = sorted(layout.questionnaires, key=lambda each: each.columns[0].position)
     wanted = {None: INSTRUMENTS, Only.DASS21: DASS, Only.TEXT: ()}[only]
     answered = [e.instrument for e in forms if any(map(layout.table.values, e.columns))]
-    sets: defaultdict[Instrument, list[Questionnaire]] = defaultdict(list)
+    sets: defaultdict[Instrument, list[FormColumns]] = defaultdict(list)
     for each in (each for each in forms if each.instrument.id in wanted):
         if is_held(each.instrument, answered):
             about = {"name": each.instrument.name, "columns": span(each.columns)}
@@ -150,7 +150,7 @@ def _arrange(layout: Layout, only: Only | None) -> None:
     for instrument, own in sets.items():
         labels, order = [""], None
         if own[1:]:
-            is_saved = all(each.source is Source.LAYOUT for each in own)
+            is_saved = all(each.source is Origin.LAYOUT for each in own)
             labels = [each.label or "first" for each in own] if is_saved else labels_of(own)
             order = in_time_order(labels)
             key = "file.time_points" if order else "file.several_sets"
@@ -162,7 +162,7 @@ def _arrange(layout: Layout, only: Only | None) -> None:
             layout.questionnaires.append(form)
 
 
-def short_dass(form: Questionnaire) -> Questionnaire:
+def short_dass(form: FormColumns) -> FormColumns:
     """The DASS-21 within a DASS-42."""
     if form.instrument.id != "dass42":
         return form
@@ -171,12 +171,12 @@ def short_dass(form: Questionnaire) -> Questionnaire:
     return replace(form, instrument=INSTRUMENTS["dass21"], items=items)
 
 
-def _how_found(form: Questionnaire) -> Iterator[Message]:
+def _how_found(form: FormColumns) -> Iterator[Message]:
     instrument, items = form.instrument, form.items
     about = {"name": instrument.name, "columns": span(form.columns)}
-    yield Message("file.by_count" if form.source is Source.LABELS else "file.read", **about)
+    yield Message("file.by_count" if form.source is Origin.LABELS else "file.read", **about)
     confirmed = sum(number in cued_items(column, instrument) for number, column in items.items())
-    if form.source is Source.WORDING:
+    if form.source is Origin.WORDING:
         if reworded := [column for column in form.columns if not worded_item(column, instrument)]:
             yield Message("file.reworded", name=instrument.name, columns=listed(reworded))
     elif instrument.items[1].text["en"] and are_worded(form.columns) and 3 * confirmed < len(items):
@@ -223,7 +223,7 @@ def _find_prompts(layout: Layout) -> None:
             if has_sentences(cells := table.values(column)) or any(map(is_chinese, cells)):
                 layout.assign([column], *WRITTEN)
     free = table.without(layout.having(Role.ITEM, Role.INTERVIEW))
-    layout.assign({*_paired_prompts(table)} & {*free}, Role.PROMPT, Source.HEADING)
+    layout.assign({*_paired_prompts(table)} & {*free}, Role.PROMPT, Origin.HEADING)
 
 
 def _find_people(layout: Layout) -> None:
@@ -238,10 +238,10 @@ def _find_people(layout: Layout) -> None:
     if layout.options.person:
         ids = table.select(layout.options.person)
     elif ids := [column for column in ids if _tells_apart(layout, column)][:1]:
-        layout.assign(ids, Role.PERSON, Source.HEADING)
+        layout.assign(ids, Role.PERSON, Origin.HEADING)
     time = time_column(table, ids or names) if ids or names else None
     if time and time not in (*ids, *layout.having(Role.ITEM, Role.INTERVIEW)):
-        layout.assign([time], Role.TIME, Source.HEADING if heading_of(time) else Source.CELLS)
+        layout.assign([time], Role.TIME, Origin.HEADING if heading_of(time) else Origin.CELLS)
 
 
 def _tells_apart(layout: Layout, column: Column) -> bool:

@@ -9,7 +9,7 @@ from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS
 from mindgate.core.matching.spelling import fold
 from mindgate.core.messages import Language, Message
-from mindgate.tables.layout.model import Layout, Questionnaire, Role, Source
+from mindgate.tables.layout.model import FormColumns, Layout, Origin, Role
 from mindgate.tables.options import LAYOUT_FORMAT, SAVED
 from mindgate.tables.table import Column
 
@@ -73,7 +73,7 @@ def apply_saved(layout: Layout, saved: dict[str, Any]) -> None:
             raise refusal("other_heading", column=column, heading=then[then[0] == now[0]])
         if entry.get("role") not in list(Role):
             raise refusal("role", column=column, roles=", ".join(Role))
-        layout.assign([column], Role(entry["role"]), Source.LAYOUT)
+        layout.assign([column], Role(entry["role"]), Origin.LAYOUT)
         if entry["role"] == Role.ITEM:
             if (instrument := INSTRUMENTS.get(entry.get("form"))) is None:
                 raise refusal("form", column=column, forms=", ".join(INSTRUMENTS))
@@ -84,7 +84,7 @@ def apply_saved(layout: Layout, saved: dict[str, Any]) -> None:
     if len(columns) != len(entries):
         raise refusal("other_width", now=len(columns), then=len(entries))
     layout.questionnaires = [
-        Questionnaire(INSTRUMENTS[name], items, Source.LAYOUT, label)
+        FormColumns(INSTRUMENTS[name], items, Origin.LAYOUT, label)
         for (name, label), items in forms.items()
     ]
     for name, others in saved.get("merge", {}).items():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mindgate.core.matching.spelling import simplify
 from mindgate.tables.headings import Heading, having, plain
 from mindgate.tables.layout.item_numbers import family
-from mindgate.tables.layout.model import Questionnaire
+from mindgate.tables.layout.model import FormColumns
 from mindgate.tables.table import Column, Table
 
 _MOST_TIME_POINTS = 30
@@ -56,10 +56,10 @@ def _recur(table: Table, people: Sequence[Column], column: Column) -> bool:
     return 4 * sum(count > 1 for count in counts.values()) >= len(counts)
 
 
-def labels_of(sets: Sequence[Questionnaire]) -> list[str]:
+def labels_of(sets: Sequence[FormColumns]) -> list[str]:
     """For several sets of one questionnaire, what tells their headings apart, such as `pre`."""
 
-    def shared(found: Questionnaire) -> list[str]:
+    def shared(found: FormColumns) -> list[str]:
         name = family(found.instrument) + rf"[\W_]?(?:{len(found.instrument.items)}(?=\D+\d))?"
         headings = (re.sub(name, " ", simplify(column.heading)) for column in found.columns)
         first, *rest = (_WORD.findall(_BEFORE_STAGE.sub(" ", text)) for text in headings)

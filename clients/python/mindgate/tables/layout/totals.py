@@ -10,7 +10,7 @@ from mindgate.core.matching.spelling import squeeze, whole_number
 from mindgate.core.messages import Message
 from mindgate.tables.cells import has_letters, is_tick, tick
 from mindgate.tables.layout.item_numbers import Series, family
-from mindgate.tables.layout.model import Doubt, Questionnaire
+from mindgate.tables.layout.model import Doubt, FormColumns
 from mindgate.tables.table import Column, Table, span
 
 _ROWS, _FEWEST_TOTALS = 200, 5
@@ -55,7 +55,7 @@ def _is_total(table: Table, column: Column, items: list[Column], instrument: Ins
     return apart and sum(summed) > 0.9 * len(summed)
 
 
-def out_of_order(table: Table, form: Questionnaire) -> Iterator[Doubt]:
+def out_of_order(table: Table, form: FormColumns) -> Iterator[Doubt]:
     """Some files put one scale's items after another's, and number them 1 to 21 all the same."""
     instrument, columns = form.instrument, form.columns
 

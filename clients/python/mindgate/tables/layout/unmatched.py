@@ -14,7 +14,7 @@ from mindgate.tables.layout import item_wording as wording
 from mindgate.tables.layout.contents import TICKS
 from mindgate.tables.layout.item_finder import USUAL, Finder
 from mindgate.tables.layout.item_numbers import Series, numbered_series, stated_size
-from mindgate.tables.layout.model import Doubt, Layout, Questionnaire, Source
+from mindgate.tables.layout.model import Doubt, FormColumns, Layout, Origin
 from mindgate.tables.table import Column, listed, span
 
 _SHORTEST_RUN, _MOST_ITEMS = 5, 300
@@ -102,7 +102,7 @@ def _as_items_of(
             items = dict(worded)
             columns = ",".join(items[n].letter if n in items else "?" for n in instrument.items)
             if spare := [column for column in run if column not in items.values()]:
-                layout.questionnaires.append(Questionnaire(instrument, items, Source.WORDING))
+                layout.questionnaires.append(FormColumns(instrument, items, Origin.WORDING))
                 marked = spare
     else:
         cause = Message("file.cause.unclear")

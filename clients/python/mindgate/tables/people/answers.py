@@ -12,7 +12,7 @@ from mindgate.core.matching.labels import is_missing_code, meaning, meanings
 from mindgate.core.matching.spelling import fold, squeeze, whole_number
 from mindgate.core.messages import Message
 from mindgate.tables.cells import has_speech, tick
-from mindgate.tables.layout.model import Layout, Questionnaire
+from mindgate.tables.layout.model import FormColumns, Layout
 from mindgate.tables.table import Row, listed, place, span
 
 _PAIR = re.compile(r"\s*(.+?)\s*=\s*(-?\d{1,3})\s*(?:[,;|，；]|$)")
@@ -20,7 +20,7 @@ _Codes = Mapping[str, int | None]  # by cell
 
 
 class Filled(NamedTuple):
-    questionnaire: Questionnaire
+    questionnaire: FormColumns
     answers: dict[int, int]  # the form's own codes, by item
     fault: Message | None  # about the cells that are no answers, which count as blank
 
@@ -28,7 +28,7 @@ class Filled(NamedTuple):
 class AnswerKey:
     """One questionnaire's. It reads labels at once, and numbers when `settle` has their coding."""
 
-    def __init__(self, layout: Layout, form: Questionnaire, given: Mapping[str, int]) -> None:
+    def __init__(self, layout: Layout, form: FormColumns, given: Mapping[str, int]) -> None:
         self._table, self.form = layout.table, form
         instrument = form.instrument
         self.coding = own_codes(instrument)  # the file's numbers for those, in their order
