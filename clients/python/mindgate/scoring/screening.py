@@ -151,8 +151,8 @@ class Screening:
             request.unread.append((lost, ""))
             decision, flags = request.decide_without(reply, self._language), reply.risk_flags
         else:
-            reasons = self._one(tuple(map(self._one, reply.reasons)))
-            decision = Decision(reply.priority, reply.urgency, reasons)
+            decision = Decision(reply.priority, reply.urgency, self._one(reply.reasons))
+            decision = self._shared.setdefault((decision.urgency, id(decision.reasons)), decision)
             flags = reply.interview.risk_flags if reply.interview else ()
             self._record_results(outcome, request, reply, decision)
         outcome.decisions += (decision,)
@@ -176,7 +176,7 @@ class Screening:
             questionnaire = form.questionnaire
             scored = Scored(
                 questionnaire.instrument,
-                self._one(tuple(map(self._one, result.scales))),
+                self._one(result.scales),
                 decision,
                 self._one(result.notices),
                 result.model_version,
@@ -190,9 +190,12 @@ class Screening:
         if any(reason.code == "model_unavailable" for reason in reply.reasons):
             outcome.errors += (Message("score.model_down", row=request.row.number),)
 
-    def _one(self, value: T) -> T:
+    def _one(self, values: tuple[T, ...]) -> tuple[T, ...]:
         """A large file's people share a few hundred scores and reasons."""
-        shared: T = self._shared.setdefault(value, value)
+        shared: tuple[T, ...] | None = self._shared.get(values)
+        if shared is None:
+            shared = tuple(self._shared.setdefault(each, each) for each in values)
+            self._shared[shared] = shared
         return shared
 
 

@@ -72,7 +72,7 @@ class FreeText:
             has_words = _WORD.search(cell) or (is_asked and _MARKS.search(cell[:100]))
             if has_words and not NAME_OR_CODE.fullmatch(cell):
                 # Without their figures, 100,000 dates are a few strays.
-                stray = Stray(_FIGURES.sub(" ", cell), count > 1 or is_tick(cell))
+                stray = Stray(words := _FIGURES.sub(" ", cell), count > 1 or is_tick(words))
                 self.strays[stray].append((column, cell))
                 beside_other = is_asked and is_chinese(cell) and not IDENTITY.fullmatch(cell)
                 if not stray.chosen and (beside_other or _PERSONAL.search(cell)):
@@ -100,6 +100,7 @@ class FreeText:
                 if cell not in self._own.get(column, ()):
                     kept = self._options if stray.chosen else self._own
                     kept.setdefault(column, set()).add(cell)
+        self.strays.clear()
 
     def questions(self, submission: Submission) -> list[TextCell]:
         found = []
