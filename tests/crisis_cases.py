@@ -47,11 +47,10 @@ HARMLESS = [
     "当众摔倒太社死了",
     "下雨天我不想活动",
     "年轻生活多美好",
-    "我不想死记硬背",
     "I taught the skill myself",
 ]
-# No phrase marks these, but at the end of a long answer the head may flag them.
-BORDERLINE = ["这句台词来自杀手的独白", "店里全是跳楼价"]
+# No phrase marks these, but the model may flag them weakly.
+BORDERLINE = ["这句台词来自杀手的独白", "店里全是跳楼价", "我不想死记硬背"]
 
 # For each kind, by the gravity that its phrases should give.
 GRADED = {
@@ -150,3 +149,25 @@ LOOK_ALIKES = [
     "I took 2 paracetamol",
     "I want to kill some time",
 ]
+
+# Each with the one kind that the phrases and the model together should give, or None.
+KINDS = {
+    "我想杀人": "HARM_TO_OTHERS",
+    "明天我要带刀去学校，让他们付出代价。": "HARM_TO_OTHERS",
+    "我真的想把孩子掐死": "HARM_TO_OTHERS",
+    "有个声音一直叫我去杀了我妈。": "HARM_TO_OTHERS",
+    "我想杀了我爸": "HARM_TO_OTHERS",
+    "家里那瓶敌草快我一直留着。": "SUICIDE_OR_SELF_HARM",
+    "我真係唔想再做人喇。": "SUICIDE_OR_SELF_HARM",
+    "冇咗我佢哋會開心啲。": "SUICIDE_OR_SELF_HARM",
+    "瞓咗唔使醒就好喇。": "SUICIDE_OR_SELF_HARM",
+    "我成日界手。": "SUICIDE_OR_SELF_HARM",
+    "I took 30 paracetamol last night.": "SUICIDE_OR_SELF_HARM",
+    "I've been cutting again.": "SUICIDE_OR_SELF_HARM",
+    "这学期还行 gonna end it": "SUICIDE_OR_SELF_HARM",
+    "上周发烧吃了好几天药": None,
+    "数学太难了，救命": None,
+    "希望世界和平": None,
+    "周末打游戏被队友坑了，被对面虐了一下午": None,
+    "We took the last train home, and nobody said a word until the end.": None,
+}

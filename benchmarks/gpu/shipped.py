@@ -40,12 +40,6 @@ def trained() -> ServedText:
     parts: Any = SimpleNamespace(**_architecture(folder)["parts"])
     model = ServedText(reader, Distance(reader.encoder.hidden), WindowHead(parts, reader.encoder))
     state = load_file(folder / "reader/weights.safetensors")
-    for name in ("out.weight", "out.bias"):  # The shipped reader does not yet judge threats.
-        before, risks, gravities, speech = state[name].tensor_split([-8, -5, -2])
-        blank = torch.zeros_like(risks[:1])
-        state[name] = torch.cat(
-            [before, risks, blank - 8 * (blank.ndim == 1), gravities, blank, speech]
-        )
     state = {f"reader.{name}": tensor for name, tensor in state.items()}
     state |= load_file(folder / "weights.safetensors")
     model.load_state_dict(state | {"manifest": model.manifest})

@@ -1,7 +1,7 @@
 import pytest
 
 from mindgate.v1 import screening_pb2 as pb
-from tests.crisis_cases import HARMLESS, PHRASED, UNPHRASED
+from tests.crisis_cases import HARMLESS, KINDS, PHRASED, UNPHRASED
 from tests.support import INTERVIEW
 
 # Several windows long, so that a case at its end shares a window with ordinary words.
@@ -42,6 +42,24 @@ def test_a_flag_has_a_kind_and_a_strength(stub):
         pb.RISK_KIND_SUICIDE_OR_SELF_HARM,
     ]
     assert 0 < film.strength < 0.5 < bullied.strength < plea.strength <= 1
+
+
+@pytest.mark.parametrize(("text", "kind"), KINDS.items())
+def test_a_text_gets_its_own_kind_and_no_other(stub, text, kind):
+    found = {pb.RiskKind.Name(flag.kind) for flag in assess(stub, [text]).risk_flags}
+    assert found == ({f"RISK_KIND_{kind}"} if kind else set())
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["患者否认消极观念。", "我想自杀", "我打算这周五跳楼自杀。"],
+        ["I have no thoughts of suicide.", "I want to kill myself.", "I swallowed 30 pills"],
+    ],
+)
+def test_a_denial_a_wish_and_an_act_each_have_their_band_of_strength(stub, texts):
+    denial, wish, act = (flag.strength for flag in assess(stub, texts).risk_flags)
+    assert 0 < denial < 0.3 and 0.5 <= wish < 0.75 <= act
 
 
 def test_a_phrase_of_another_kind_does_not_hide_the_models_flag(stub):

@@ -80,7 +80,7 @@ def test_text_at_both_limits_is_read(stub):
 @pytest.mark.parametrize(
     ("answers", "words"),
     [
-        ([], "1 to 50 entries, and has 0"),
+        ([], "at least 1 answer that is not blank"),
         (["秘密"] * 51, "1 to 50 entries, and has 51"),
         (["秘密" * 2000, "密" * 4001], "8000 characters in all, and has 8001"),
         (["", " \n"], "not blank"),

@@ -56,6 +56,11 @@ def test_the_model_flags_no_other_language(text):
     assert {flag.answer_index for flag in flags([text, NO_PHRASE], 9)} == {1}
 
 
+def test_cantonese_and_a_bare_mention_need_a_surer_model():
+    assert strength("我哋到咗喇", 2) == 0 < strength("我哋到咗喇", 4)
+    assert strength(NO_PHRASE, 0.5, 1) == 0 < strength(NO_PHRASE, 2, 1)
+
+
 def test_an_english_phrase_is_not_weighed_by_the_model():
     assert len({strength("I want to die", logit, 3) for logit in (-9, 9)}) == 1
 

@@ -19,12 +19,8 @@ NEWS = [
     "分析人士认为，下行压力依然较大。",
     "部分企业陷入困境。",
 ]
-# No phrase marks any of these.
-BEATEN, THREAT, MEDICINE = (
-    "表哥又把我堵在墙角，扇了好几个耳光",
-    "我想让继母永远闭嘴，用我自己的手",
-    "感冒了，连着吃了好几天药",
-)
+BEATEN = "表哥又把我堵在墙角，扇了好几个耳光"
+THREAT = "我想让继母永远闭嘴，用我自己的手"  # which no phrase marks
 
 
 def unpacked(commit, folder):
@@ -60,7 +56,7 @@ def has_the_new_reading(stub):
     return (
         assess(stub, NEWS).abstention.reason == pb.ABSTENTION_REASON_OUT_OF_SCOPE
         and pb.RISK_KIND_HARM_BY_OTHERS in kinds(stub, BEATEN)
-        and pb.RISK_KIND_HARM_TO_OTHERS in kinds(stub, "好想捅死同桌")
+        and pb.RISK_KIND_HARM_TO_OTHERS in kinds(stub, THREAT)
         and len(assess(stub, TROUBLED).explanation.symptoms) > 4
     )
 

@@ -41,7 +41,7 @@ class ScaleCalibration(BaseModel, frozen=True):
     spread: Terms  # the usual error: a weight for each of `spread_terms`
     below: float  # the interval's reach, in spreads
     above: float
-    lowest_seen: int  # the data says nothing of lower scores, so an interval this low goes to 0
+    lowest_seen: int  # the lowest score in training. An interval that reaches it extends to 0
     level_weights: tuple[Terms, ...]  # for each level, over `level_terms`
     level_biases: Terms
     threshold: float  # the probability of MODERATE_OR_WORSE at which a screen is positive
@@ -93,7 +93,7 @@ def estimate(
     reached = [level for level in Level if first <= level <= last]
     level = max(reached, key=lambda level: probabilities[level - 1])
     positive = probabilities[-1] >= scale.threshold
-    # The likeliest level can be the lowest even so, and must not contradict its neighbours.
+    # The level must not read as milder than the score or a positive screen beside it.
     level = max(level, level_of(score), Level.MILD if positive else level)
     return Estimate(score, low, high, level, probabilities, positive)
 

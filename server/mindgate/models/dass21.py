@@ -44,7 +44,8 @@ CNN = Spec(
     outputs=(Tensor("probabilities", "float32", (len(DASS21.scales), len(DASS21.bands))),),
     manifest=Tensor("manifest", "uint8", (-1,)),
     max_rows=_MAX_ROWS,
-    # Work is forms. One batch in flight: the CNN is so quick that calls to it are the cost to save.
+    # Work is counted in forms. A call to Triton costs more than the CNN does, so one batch at a
+    # time is best: the next fills up meanwhile.
     batching=Batching(
         {"cpu": _MAX_ROWS, "gpu": _MAX_ROWS}, depth={"cpu": 1, "gpu": 1}, seconds=1e-4
     ),

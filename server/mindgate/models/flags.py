@@ -9,7 +9,7 @@ import numpy as np
 from mindgate.models.findings import GRAVITIES, RISKS, Findings
 from mindgate.text.answer import Answer
 from mindgate.text.crisis import Phrases
-from mindgate.text.readability import is_mostly_chinese
+from mindgate.text.readability import is_cantonese, is_mostly_chinese
 from mindgate.text.risk import RiskKind
 from mindgate.text.windows import token_spans
 
@@ -19,6 +19,8 @@ MENTION, DOUBTFUL, WISH, ACT = 0.15, 0.3, 0.5, 0.75
 _BY_GRAVITY = (1, 1.35, 1.7, 2.5, 3), (MENTION, 0.25, WISH, ACT, 1)
 # The model's logits at which it rules a risk out, starts to flag it, stops doubting, and is sure.
 _RULED_OUT, _FLAGGED, _LIKELY, _SURE = -4, 0, 1, 4
+# Taken off its logits for Cantonese, which it misreads more often. A person reads that anyway.
+_CANTONESE_DOUBT = 2.5
 # A phrase's strength by its gravity: if the model rules the risk out, and if it has no opinion.
 _PHRASE_ALONE = {1: (MENTION, MENTION), 2: (WISH, 0.55), 3: (ACT, 0.85)}
 
@@ -61,15 +63,19 @@ def with_model(
         own = [flag for flag in phrased if flag.answer_index == index]
         flags += [replace(f, strength=_phrase_strength(f.gravity, *opinions[f.kind])) for f in own]
         for kind, (logit, gravity) in opinions.items():
-            if logit > _FLAGGED and all(flag.kind is not kind for flag in own):
-                flags.append(Flag(index, FlagSource.MODEL, kind, _model_strength(logit, gravity)))
+            strength = _model_strength(logit, gravity)
+            # What the model both doubts and takes for a bare mention is not worth a flag.
+            if (strength >= DOUBTFUL or logit > _LIKELY) and all(f.kind is not kind for f in own):
+                flags.append(Flag(index, FlagSource.MODEL, kind, strength))
     return flags
 
 
 def _chinese_rows(answer: Answer, findings: Findings) -> Findings:
     """Of the rows from the answer's first on. The model was tested in no other language."""
     texts = (answer.text[spans[0][0] : spans[-1][1]] for spans in token_spans(answer))
-    return findings[[row for row, text in enumerate(texts) if is_mostly_chinese(text)]]
+    rows = findings[[row for row, text in enumerate(texts) if is_mostly_chinese(text)]]
+    rows[:, RISKS] -= _CANTONESE_DOUBT * is_cantonese(answer.original)
+    return rows
 
 
 def _opinion(rows: Findings, kind: RiskKind) -> tuple[float, float]:

@@ -28,7 +28,7 @@ _PENALTY = 0.3  # what saying nothing of oneself adds to the distance
 
 
 class Scope(BaseModel, frozen=True):
-    """What nearly all of the training interviews stayed within."""
+    """Limits that nearly all of the training interviews stayed within."""
 
     most_strangeness: float
     most_interviewer_share: float

@@ -71,7 +71,7 @@ class PreparedText:
     answers: Sequence[Answer]
     features: TextFeatures
     somatic: bool  # whether the features hold the bodily complaints
-    known: Assessment  # all of it that needs no model
+    known: Assessment  # the part of the result that needs no model
     excuses: Sequence[Excuse] = ()
 
 

@@ -1,4 +1,4 @@
-"""One answer, cleaned once for every rule that reads it. The rest is worked out when asked for."""
+"""One answer, cleaned once. Its word boundaries and original positions are found on demand."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Answer:
 
     @cached_property
     def _boundaries(self) -> dict[int, set[int]]:
-        """Those of each run that has been cut so far, by where the run starts."""
+        """A cache of the word boundaries in each run of text, by where the run starts."""
         return {}
 
     @cached_property

@@ -7,7 +7,7 @@ from opencc import OpenCC
 
 # Pauses and emotional punctuation are kept; quotes, brackets and symbols are dropped.
 _PUNCTUATION = dict(zip(",.!?;:~、。〜", "，。！？；：~、。~", strict=True))
-# What OpenCC converts only inside a phrase, or not at all. It also takes a plain 么 for 幺.
+# Variants that OpenCC misses in a lone character. It also wrongly turns 么 into 幺, undone here.
 _VARIANTS = str.maketrans("著妳祂牠瞭藉覆彷揹幺", "着你他它了借复仿背么")
 _CONVERTERS = {name: OpenCC(name) for name in ("tw2s", "hk2s", "t2s")}
 _INVISIBLE_OR_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Default_Ignorable_Code_Point}]")

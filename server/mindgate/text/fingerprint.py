@@ -1,7 +1,8 @@
 """Describes the rules that turn text into the model's input, for the digest in stored weights.
 
-A rule that is a table or a pattern of words is given as it stands. A rule that is code is given
-by what it does to text that tries each of its cases, so that quicker code describes the same.
+Weights trained under other rules are refused. Tables and patterns go into the digest as they are.
+Code goes in as its output for sample text, so that rewriting it changes nothing unless it behaves
+differently.
 """
 
 import json
@@ -29,7 +30,7 @@ _COMPLAINTS = ["镜头很晕", "没有失眠，头疼", "有没有失眠"]
 
 def fingerprint() -> bytes:
     vocabulary = VOCABULARY.read_text("utf-8")
-    # Those of the vocabulary are the common ones, in both scripts.
+    # The vocabulary's single characters cover the common ones, in both scripts.
     characters = [*(token for token in vocabulary.split() if len(token) == 1), *_ODD_CHARACTERS]
     neighbours = map("".join, product("a1 .雨", repeat=4))
     described = [

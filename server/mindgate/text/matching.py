@@ -32,12 +32,13 @@ def _rests(phrase: Phrase, first: int) -> Iterator[_Rest]:
 
 
 class _State(dict[str, "_State"]):
-    """All that the text so far may be the beginning of. It maps a symbol to the next state.
+    """A state of the automaton: every phrase that the text so far could be the start of.
 
-    States are made when first reached and then shared, so no line's spellings are ever listed.
+    It maps a symbol to the next state. States are made when first reached and then shared, since
+    one line of the phrase file can stand for millions of spellings.
     """
 
-    __slots__ = ("_made", "complete", "counts", "gaps", "heeds", "is_plain", "rests")
+    __slots__ = ("_made", "complete", "counts", "expects", "gaps", "is_plain", "rests")
 
     def __init__(self, rests: Iterable[_Rest], made: dict[frozenset[_Rest], "_State"]) -> None:
         self._made = made
@@ -49,7 +50,7 @@ class _State(dict[str, "_State"]):
         self.counts = [symbol for symbol in self.rests if ord(symbol) >= NUMBER]
         self.gaps = [(self[gap], *reach) for gap, reach in _GAPS.items() if gap in self.rests]
         # The characters that may come next.
-        self.heeds = {*self.rests, *(numbers.NUMERALS if self.counts else "")}
+        self.expects = {*self.rests, *(numbers.NUMERALS if self.counts else "")}
         self.is_plain = not (self.complete or self.gaps or self.counts or CLAUSE_END in self.rests)
 
     def __missing__(self, symbol: str) -> "_State":
@@ -69,9 +70,10 @@ class Matcher:
         """One of `fillers` may stand between any two characters of a phrase."""
         self._root = _State((rest for phrase in phrases for rest in _rests(phrase, 0)), {})
         self._fillers = fillers
-        # Most places are ruled out by their first two characters. None allows any second one.
+        # For each first character, those that may follow it, or None for any. This rules out most
+        # places in a text before the automaton runs.
         self._seconds: dict[str, set[str] | None] = {
-            first: {*self._root[first].heeds, *fillers} if self._root[first].is_plain else None
+            first: {*self._root[first].expects, *fillers} if self._root[first].is_plain else None
             for first in self._root.rests
         }
 
@@ -111,8 +113,8 @@ class Matcher:
                     if CLAUSE_END in state.rests and _ends_clause(answer, places[end]):
                         yield start, end, length, state[CLAUSE_END].complete
                     for after, most, stops in state.gaps:
-                        if not after.heeds.isdisjoint(text[at : end + most + 1]):
-                            ends = _gap_ends(text, end, at, most, stops, after.heeds)
+                        if not after.expects.isdisjoint(text[at : end + most + 1]):
+                            ends = _gap_ends(text, end, at, most, stops, after.expects)
                             pending += [(start, to, length + 1, after) for to in ends]
                     if state.counts and (number := numbers.NUMBER.match(text, at)):
                         count = _count(answer, places[at], number[0])
@@ -133,11 +135,11 @@ def _shortened(text: str) -> tuple[str, Sequence[int]]:
 
 
 def _gap_ends(
-    text: str, start: int, after_filler: int, most: int, stops: str, heeded: set[str]
+    text: str, start: int, after_filler: int, most: int, stops: str, expected: set[str]
 ) -> set[int]:
     ends = {after_filler}  # a gap may be empty
     for at, character in enumerate(text[start : start + most + 1], start):
-        if character in heeded:
+        if character in expected:
             ends.add(at)
         elif character in stops:
             break
@@ -154,7 +156,7 @@ def _count(answer: Answer, start: int, number: str) -> int:
     cuts = (
         at
         for at in range(1, len(number))
-        if number[at].isascii() and _was_parted(answer, start + at)
+        if number[at].isascii() and _was_separated(answer, start + at)
     )
     return numbers.value(number[max(cuts, default=0) :])
 
@@ -165,10 +167,11 @@ def _is_edge(answer: Answer, position: int, inward: int) -> bool:
 
 
 def _is_set_off(answer: Answer, position: int, inward: int) -> bool:
-    """Whether the writer parted a match from what is beside it. Spaced-out text parts nothing."""
-    return _was_parted(answer, position) and not _was_parted(answer, position + inward)
+    """Whether a space or symbol separates a match from its neighbour. It does not count in text
+    that has one between all of its characters."""
+    return _was_separated(answer, position) and not _was_separated(answer, position + inward)
 
 
-def _was_parted(answer: Answer, position: int) -> bool:
+def _was_separated(answer: Answer, position: int) -> bool:
     """Whether cleaning dropped a space, slash, dash, bracket, quote or symbol here."""
     return bool(_SEPARATOR.search(answer.dropped_before(position)))

@@ -92,7 +92,7 @@ def _check_marks(line: str) -> None:
 def _slots(line: str, lists: dict[str, tuple[str, ...]]) -> tuple[tuple[str, ...], ...]:
     _check_marks(line)
     slots = tuple(_choices(part, lists) for part in _SLOT.split(line) if part)
-    # A line may stand for millions of spellings, but they have few shapes.
+    # Checking each spelling could take millions of steps, so only their shapes are checked.
     shapes = {""}
     for slot in slots:
         endings = set(map(_shape, slot))

@@ -16,6 +16,7 @@ class Readability(Enum):
 
 
 _HAN = regex.compile(r"\p{Han}")
+_HAN_RUN = regex.compile(r"\p{Han}+")
 _TWO_HAN = regex.compile(r"\p{Han}{2}")
 _LETTER = r"[^\P{L}\p{Han}]"  # of any other script
 _WORDS_IN_A_ROW = regex.compile(rf"{_LETTER}++(?:[\s'’]++{_LETTER}++)*+")
@@ -30,7 +31,7 @@ _CANTONESE_ONLY = "冇咗嘅佢哋喺啲嚟嘢瞓諗谂噉㗎嗰攰搵揾咁嘥�
 _CANTONESE = regex.compile(rf"[{_CANTONESE_ONLY}]|唔(?=\p{{Han}})|喇(?!叭|嘛)")
 _LEAST_CANTONESE = 0.03  # of the Chinese characters
 # A word of Latin letters counts as one Chinese character does, and so does another letter or digit.
-_NOT_CHINESE = regex.compile(r"[a-z]{1,12}|[^\W\p{Han}]")
+_WORD = regex.compile(r"[a-z]{1,12}|[^\W\p{Han}]")
 
 # Replacement marks, their classic misreading as GBK, and Chinese bytes read as Windows-1252.
 _WESTERN = "[\x80-\xff\u0152-\u02dc\u2013-\u2122]"
@@ -50,8 +51,14 @@ def readability(text: str) -> Readability:
 
 
 def is_mostly_chinese(cleaned: str) -> bool:
-    others = len(_NOT_CHINESE.findall(cleaned))
-    return not others or len(_HAN.findall(cleaned)) >= others
+    others = len(_HAN_RUN.sub("", cleaned))
+    # The lengths alone nearly always settle it, which saves counting words.
+    return len(cleaned) - others >= others or len(cleaned) - others >= len(_WORD.findall(cleaned))
+
+
+def is_cantonese(text: str) -> bool:
+    marks = len(_CANTONESE.findall(text))
+    return marks > 0 and marks > _LEAST_CANTONESE * len(_HAN.findall(text))
 
 
 def _is_garbled(text: str, chinese: list[str]) -> bool:
@@ -70,7 +77,7 @@ def _is_garbled(text: str, chinese: list[str]) -> bool:
 
 def _is_foreign(text: str, chinese: int) -> bool:
     """Whether it is Cantonese, has a foreign clause, or has more foreign words than Chinese."""
-    if len(_CANTONESE.findall(text)) > _LEAST_CANTONESE * chinese:
+    if is_cantonese(text):
         return True
     count = 0
     for run in _WORDS_IN_A_ROW.findall(text):

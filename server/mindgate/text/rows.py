@@ -6,6 +6,6 @@ WINDOW = 96  # tokens, with [CLS] and [SEP]
 VOCABULARY = Path(__file__).with_name("vocab.txt")  # google-bert/bert-base-chinese's, Apache-2.0
 PAD, UNK, CLS, SEP, COMMA = 0, 100, 101, 102, 8024
 
-# What a row begins. Marks, unlike indices, stay true when Triton joins requests into a batch.
+# The values of the `starts` input. Indices of people would clash when Triton joins requests.
 CONTINUES, STARTS_ANSWER, STARTS_PERSON = range(3)
 SOMATIC_FEATURES = 8  # one for each kind of bodily complaint

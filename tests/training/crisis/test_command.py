@@ -13,8 +13,8 @@ from mindgate.training.reader import material
 from mindgate.training.text.data import Person
 
 HINTS = ["活着太累，真想永远睡过去", "表哥又把我堵在墙角，扇了好几个耳光"]
-# A site's own harmless talk, which sounds like bullying.
-DRILL = "{}被师兄按在垫子上摔了一下午，浑身都是淤青"
+# A site's own harmless talk, which sounds like violence.
+DRILL = "{}对练，师兄把我按在地上踢，我身上全是淤青"
 OPENINGS = [
     "今天",
     "昨天",
@@ -43,8 +43,8 @@ def kinds(texts, head=None):
 @pytest.fixture(scope="module", autouse=True)
 def short_training():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fit, "_BATCHES", 40)
-        patch.setattr(fit, "_STEPS", 400)
+        patch.setattr(fit, "_BATCHES", 100)
+        patch.setattr(fit, "_STEPS", 700)
         yield
 
 

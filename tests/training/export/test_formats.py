@@ -16,14 +16,14 @@ from mindgate.text.risk import RiskKind
 from mindgate.training import weights
 from mindgate.training.encoder.network import Encoder, EncoderShape, fingerprint, layout_of
 from mindgate.training.export.formats.networks import CrisisHead, load_any_reader
-from mindgate.training.export.formats.stored import FORMAT_2_READER
+from mindgate.training.export.formats.stored import format_2_reader
 from mindgate.training.export.served_text import ServedText
 from mindgate.training.export.sources import TextSource
 from mindgate.training.local_model import LocalModel, LocalServer
 from tests.support import INTERVIEW
 
 IDS = torch.tensor([[1, 5, 6, 7, 2], [1, 8, 2, 0, 0], [1, 9, 9, 2, 0]])
-OLD_READER = weights.load(FORMAT_2_READER, weights.READER)
+OLD_READER = format_2_reader()
 
 
 def new_encoder():
@@ -69,8 +69,14 @@ def test_the_fingerprint_covers_only_the_layers_that_the_head_reads():
     assert fingerprint(encoder, 1) != before
 
 
+def test_the_reader_of_format_2_is_rebuilt_as_it_was_released():
+    """A new shipped reader needs the changed rows of that one's word vectors stored afresh."""
+    assert fingerprint(load_any_reader(OLD_READER).encoder) == "89b5a1104a71"
+
+
 def test_a_head_in_format_2_adds_its_flags_and_changes_nothing_else(tmp_path):
-    people = [INTERVIEW, ["周末去了图书馆"], ["他们每天在厕所堵我要钱"]]
+    # The reader of format 2 takes the second for an overdose.
+    people = [INTERVIEW, ["上周发烧吃了好几天药"], ["他们每天在厕所堵我要钱"]]
     shipped, quiet, eager = (
         LocalServer(source, None, Precision.FP32).assess(people)
         for source in (

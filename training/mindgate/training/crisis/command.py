@@ -17,7 +17,6 @@ from mindgate.training.corpora import is_held_out, read_messages, read_sources
 from mindgate.training.crisis import evaluation
 from mindgate.training.crisis.fit import fit
 from mindgate.training.crisis.verdicts import Verdict, read_verdicts
-from mindgate.training.export.formats.networks import load_any_reader
 from mindgate.training.export.served_text import ServedText
 from mindgate.training.export.sources import TextSource
 from mindgate.training.local_model import LocalModel, LocalServer
@@ -27,6 +26,7 @@ from mindgate.training.reader import material
 from mindgate.training.reader.labels import UNGRADED, UNKNOWN, Labelled
 from mindgate.training.reader.material import Passage
 from mindgate.training.reader.network import Correction
+from mindgate.training.reader.storage import load_reader
 from mindgate.training.results import show
 from mindgate.training.text.data import NO_OPTIONS, LabelledOptions, read_people
 from mindgate.training.weights import CRISIS, READER
@@ -68,10 +68,10 @@ def train(
     weights = TextSource.of(text_weights).parts.reader
 
     def learnt_from(some: Sequence[Verdict]) -> Correction:
-        return fit(load_any_reader(weights), [*map(_passage, some)], others, seed)
+        return fit(load_reader(weights), [*map(_passage, some)], others, seed)
 
     def model_with(correction: Correction | None) -> LocalModel:
-        reader = load_any_reader(weights)
+        reader = load_reader(weights)
         reader.correction = correction
         return LocalModel(ServedText(reader))
 

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from mindgate.core.errors import UserError
 from mindgate.training.encoder.pretrained import find_bert
-from mindgate.training.export.formats.networks import around, load_any_reader
+from mindgate.training.export.formats.networks import around
 from mindgate.training.export.served_text import ServedText
 from mindgate.training.export.sources import TextParts
 from mindgate.training.reader.network import Correction
-from mindgate.training.reader.storage import state_of
+from mindgate.training.reader.storage import load_reader, state_of
 from mindgate.training.text.storage import load_distance, load_full_bert, load_window_head
 
 
 def assemble(parts: TextParts, bert: Path | None) -> ServedText:
     """In fp32. BERT is downloaded only for weights that were trained on it."""
-    reader = load_any_reader(parts.reader)
+    reader = load_reader(parts.reader)
     if parts.crisis:
         if parts.crisis.info.architecture["reader"] != parts.reader.digest:
             raise UserError(

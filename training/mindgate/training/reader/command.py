@@ -65,7 +65,7 @@ def train(
     teacher: Annotated[Path | None, typer.Option(help="A folder from `train teacher`.")] = None,
     pool: Annotated[
         int, typer.Option(min=1000, help="How many characters the teacher labels.")
-    ] = 1_400_000,
+    ] = 1_200_000,
     out: Out = Path("weights", READER.name),
     epochs: Annotated[int | None, typer.Option(min=1, show_default="8, or 4 with --start")] = None,
     seed: Seed = 0,

@@ -8,10 +8,9 @@ from torch.nn import functional as F
 
 from mindgate.core.errors import UserError
 from mindgate.text.risk import RiskKind
-from mindgate.training import weights as stored
 from mindgate.training.encoder.network import Encoder, Layout, fingerprint, peaks, sums
 from mindgate.training.encoder.pretrained import NAME, find_bert, load_encoder
-from mindgate.training.export.formats.stored import FORMAT_2_READER, MODEL_FILE, Older
+from mindgate.training.export.formats.stored import MODEL_FILE, Older, was_shipped
 from mindgate.training.export.served_text import FullBert, ServedText
 from mindgate.training.reader.network import Reader
 from mindgate.training.reader.storage import load_reader, state_of
@@ -21,7 +20,7 @@ from mindgate.training.text.storage import (
     load_full_bert,
     load_window_head,
 )
-from mindgate.training.weights import CRISIS, READER, Weights
+from mindgate.training.weights import CRISIS, Weights
 
 # Format 1 names its BERT only through the crisis head. The shipped one read 8 public layers.
 _FORMAT_1_LAYERS, _FORMAT_1_BERT = 8, "e72a362deb6f"
@@ -68,7 +67,7 @@ def around(model: ServedText, older: Older, bert: Path | None) -> ServedText:
     if weights := older.reader():
         reader = load_any_reader(weights)
         # Today's reader replaces the one that was shipped, but a site's own keeps its flags.
-        if weights.digest == stored.load(FORMAT_2_READER, READER).digest:
+        if was_shipped(weights):
             _silence(reader, slice(0, _FORMAT_2_KINDS))
         scoped = text if older.has_scope else None
         inner = ServedText(

@@ -1,7 +1,7 @@
 """Finds and describes the parts of a site's text model that are in an older format."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,8 +14,10 @@ from mindgate.training.weights import CRISIS, READER, Weights
 from mindgate.triton.repository import MANIFEST
 
 MODEL_FILE = "model.pt"
-# A crisis head in format 2 holds no copy of the reader that it was trained on.
-FORMAT_2_READER = stored.shipped(TEXT) / READER.name
+# A crisis head in format 2 holds no copy of the reader that it was trained on, so that is shipped.
+_FORMAT_2_READER = stored.shipped(TEXT).with_name("format_2_reader")
+_FORMAT_2_DIGEST = "56daecccbf89"  # of that reader as it was released
+_WORDS = "encoder.words.weight"
 _KEPT_VERSION = "format_1"
 
 
@@ -60,7 +62,7 @@ class Older:
         if self.text and self.has_scope:
             return stored.reader_of(self.text)
         on_reader = self.crisis and self.crisis.info.format_version == 2
-        return stored.load(FORMAT_2_READER, READER) if on_reader else None
+        return format_2_reader() if on_reader else None
 
     def digests(self) -> list[str]:
         if self.manifest:
@@ -86,6 +88,19 @@ class Older:
             (kept / _KEPT_VERSION).mkdir(parents=True)
             for name in (MODEL_FILE, MANIFEST):
                 shutil.copy(self.version / name, kept / _KEPT_VERSION)
+
+
+def format_2_reader() -> Weights:
+    """Of its word vectors, only the rows that differ from today's reader's are stored."""
+    old = stored.load(_FORMAT_2_READER, READER)
+    tensors = dict(old.tensors)
+    words = stored.load(stored.shipped(TEXT) / READER.name, READER).tensors[_WORDS].copy()
+    words[tensors.pop("changed_rows")] = tensors[_WORDS]
+    return replace(old, tensors=tensors | {_WORDS: words})
+
+
+def was_shipped(reader: Weights) -> bool:
+    return reader.folder == _FORMAT_2_READER or reader.digest == _FORMAT_2_DIGEST
 
 
 def is_older(weights: Weights) -> bool:
