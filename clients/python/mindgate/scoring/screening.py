@@ -155,7 +155,7 @@ class Screening:
             decision = self._shared.setdefault((decision.urgency, id(decision.reasons)), decision)
             flags = reply.interview.risk_flags if reply.interview else ()
             self._record_results(outcome, request, reply, decision)
-        outcome.decisions += (decision,)
+        outcome.decisions += self._shared.setdefault(id(decision), (decision,))
         for reason in decision.reasons:
             if reason.code == "alert_item":
                 outcome.alerts += tuple(
