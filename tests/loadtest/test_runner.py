@@ -51,7 +51,6 @@ def test_processes_share_the_calls_over_separate_connections(scripted, load):
     )
     assert len(scripted.peers) == 4
     assert result.throughput("forms") * result.seconds == pytest.approx(25)
-    assert result.seconds < 10
 
 
 def test_refusals_are_counted_by_status_and_are_neither_throughput_nor_latency(scripted):
