@@ -76,7 +76,8 @@ async def time_asyncio(target: str, given: Inputs, seconds: float) -> list[Timin
 
 
 def _fields(sitting: Sitting) -> dict[str, Any]:
-    return {name: getattr(sitting, name) for name in sitting.__slots__}
+    """Those that are set, since `screen` lacks the ones for readers of files."""
+    return {name: value for name in sitting.__slots__ if (value := getattr(sitting, name))}
 
 
 def _of(what: Given[Any], count: int) -> str:
