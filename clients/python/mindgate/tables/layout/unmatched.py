@@ -7,21 +7,34 @@ from operator import itemgetter
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS, Instrument
 from mindgate.core.matching.labels import meanings
+from mindgate.core.matching.patterns import twins
+from mindgate.core.matching.spelling import squeeze
 from mindgate.core.messages import Message
 from mindgate.tables.cells import tick
 from mindgate.tables.headings import Heading, having
 from mindgate.tables.layout import item_wording as wording
 from mindgate.tables.layout.contents import TICKS
 from mindgate.tables.layout.item_finder import USUAL, Finder
-from mindgate.tables.layout.item_numbers import Series, numbered_series, stated_size
+from mindgate.tables.layout.item_numbers import (
+    Series,
+    is_namesake,
+    is_other_edition,
+    numbered_series,
+    stated_size,
+)
 from mindgate.tables.layout.model import Doubt, FormColumns, Layout, Origin
 from mindgate.tables.table import Column, listed, span
 
 _SHORTEST_RUN, _MOST_ITEMS = 5, 300
+_MOST_BETWEEN = 3  # other columns that may stand among a form's items
 
 
 def ask_about_others(layout: Layout, finder: Finder, settled: set[Column], *, all_: bool) -> None:
     """Those that may be a form of ours are in doubt, and with `all_` so are the others."""
+    for short in layout.questionnaires:
+        for doubt in _rest_of_long_form(layout, finder, short, settled):
+            layout.doubts.append(doubt)
+            settled = {*settled, *doubt.columns}
     for run, series in _runs(finder, settled):
         if instrument := _hinted(run, series):
             layout.doubts.append(_as_items_of(layout, instrument, run, series))
@@ -32,6 +45,40 @@ def ask_about_others(layout: Layout, finder: Finder, settled: set[Column], *, al
             layout.doubts.append(Doubt(run, why))
         else:
             layout.unscored.append(Message("file.other_form", columns=span(run)))
+
+
+def _rest_of_long_form(
+    layout: Layout, finder: Finder, short: FormColumns, settled: set[Column]
+) -> Iterator[Doubt]:
+    """A PHQ-9 with reworded items must not pass for the PHQ-2 or PHQ-8 that was recognised."""
+    table, instrument = layout.table, short.instrument
+    is_named = all(instrument.id in squeeze(column.heading) for column in short.columns)
+    if is_named or short.source is Origin.OPTION or not instrument.long_forms:
+        return
+    codes = {tick(cell).code for cell in table.pooled(short.columns)} - {None}
+    shift = instrument.answers.stop in codes or 0 not in codes
+    codes |= {*instrument.answers, instrument.answers[-1] + shift} if codes else set()
+
+    def is_like(column: Column) -> bool:
+        cells = table.values(column)
+        alike = (c for c in cells if tick(c).code in codes or meanings(tick(c).words, instrument))
+        return sum(cells[cell] for cell in alike) > 0.8 * cells.total()
+
+    # `ISI1` to `ISI7` have a name and a numbering of their own.
+    apart = (s for s in finder.series if not s.neutral and s.numbered[0][0] == 1)
+    others = {c for s in apart if not {*s.columns} & {*short.columns} for c in s.columns}
+    free = [c for c in finder.possible if c in finder.ticked and c not in settled | others]
+    present = {each.instrument.id for each in layout.questionnaires}
+    for longer in (INSTRUMENTS[name] for name in instrument.long_forms if name not in present):
+        items = {there: short.items.get(n) for n, there in twins(instrument, longer).items()}
+        absent = [number for number in longer.required if number not in items]
+        first, last = short.columns[0].position, short.columns[-1].position
+        near = [c for c in free if first < c.position <= last + len(absent) + _MOST_BETWEEN]
+        if absent and len(near := [*filter(is_like, near)]) >= len(absent):
+            letters = ",".join(c.letter if (c := items.get(n)) else "?" for n in longer.items)
+            cause = Message("file.cause.short", name=instrument.name, items=listed(absent, 20))
+            about = {"columns": span(near), "run": span(near), "name": longer.name, "cause": cause}
+            yield Doubt(near, Message("file.unmatched", option=f"{longer.id}={letters}", **about))
 
 
 def _runs(finder: Finder, settled: set[Column]) -> Iterator[tuple[list[Column], Series | None]]:
@@ -55,7 +102,7 @@ def _hinted(run: list[Column], series: Series | None) -> Instrument | None:
     """The form whose name or whose items' words the headings have."""
 
     def hints(each: Instrument) -> tuple[int, bool, bool, int]:
-        named = series is not None and each in series.named
+        named = series is not None and each in series.named and not is_namesake(series, each)
         stated = series is not None and stated_size(series, each) == len(each.items)
         worded = len({wording.worded_item(column, each) for column in run} - {None})
         return worded + len(run) * named, stated, each.id in USUAL, -abs(len(each.items) - len(run))
@@ -92,7 +139,9 @@ def _as_items_of(
     numbered = series.numbered if series and len(worded) < 3 else worded
     counts, size = Counter(number for number, _ in numbered), len(instrument.items)
     marked, columns = run, "COLUMNS"
-    if repeated := [column for number, column in numbered if counts[number] > 1]:
+    if series and is_other_edition(series, instrument):
+        cause = Message("file.cause.edition")
+    elif repeated := [column for number, column in numbered if counts[number] > 1]:
         cause = Message("file.cause.repeated", columns=listed(repeated))
     elif counts.keys() - instrument.items.keys():
         cause = Message("file.cause.range", low=min(counts), high=max(counts), size=size)

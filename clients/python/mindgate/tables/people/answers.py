@@ -12,7 +12,9 @@ from mindgate.core.matching.labels import is_missing_code, meaning, meanings
 from mindgate.core.matching.spelling import fold, squeeze, whole_number
 from mindgate.core.messages import Message
 from mindgate.tables.cells import has_speech, tick
+from mindgate.tables.layout.item_numbers import reversed_items
 from mindgate.tables.layout.model import FormColumns, Layout
+from mindgate.tables.people.points import holds_points
 from mindgate.tables.table import Row, listed, place, span
 
 _PAIR = re.compile(r"\s*(.+?)\s*=\s*(-?\d{1,3})\s*(?:[,;|，；]|$)")
@@ -29,7 +31,7 @@ class AnswerKey:
     """One questionnaire's. It reads labels at once, and numbers when `settle` has their coding."""
 
     def __init__(self, layout: Layout, form: FormColumns, given: Mapping[str, int]) -> None:
-        self._table, self.form = layout.table, form
+        self._layout, self._table, self.form = layout, layout.table, form
         instrument = form.instrument
         self.coding = own_codes(instrument)  # the file's numbers for those, in their order
         self.about = {"name": instrument.name, "columns": span(form.columns), "id": instrument.id}
@@ -39,7 +41,7 @@ class AnswerKey:
         self._named = {_same(code) for code in re.split("[,，]", layout.options.missing or "")}
         self._cells: Counter[str] = Counter()
         self._missing: set[str] = set()
-        self._numbered: list[tuple[int, dict[str, int]]] = []
+        self._numbered: list[tuple[list[int], dict[str, int]]] = []
         alike = defaultdict(list)
         for item in form.items:
             options = instrument.items[item].options.items()
@@ -69,8 +71,8 @@ class AnswerKey:
     def is_in_doubt(self, row: Row) -> bool:
         return bool(row.doubts) and any(c.position in row.doubts for c in self.form.items.values())
 
-    def settle(self, stated: range | None) -> list[Message]:
-        """Gives notices."""
+    def settle(self, stated: range | None, by_size: Mapping[int, range]) -> list[Message]:
+        """Gives notices. `by_size` is for items that have more or fewer options than the rest."""
         numbers, own = self.numbers, own_codes(self.form.instrument)
         beyond = sum(count for number, count in numbers.items() if number > own.stop)
         if beyond > max(2, 0.05 * self._cells.total()):
@@ -82,11 +84,12 @@ class AnswerKey:
             raise UserError(Message("file.wrong_coding", coding=shown(stated), **self.about))
         self.coding = stated or own
         codes = dict(zip(self.coding, own, strict=True))
-        for item, numbered in self._numbered:
-            options = self.form.instrument.items[item].options
-            if options.keys() != {*own}:  # a yes or a no among them, which no coding speaks of
-                is_sure = self.coding == own and options.keys() >= {*numbered.values()}
-                self.values[item] |= numbered if is_sure else dict.fromkeys(numbered)
+        for items, numbered in self._numbered:
+            options = self.form.instrument.items[item := items[0]].options
+            if options.keys() != {*own}:  # such as a yes or a no among graded items
+                coding = by_size.get(len(options)) or self._plain_coding(items, numbered)
+                theirs = dict(zip(coding, options, strict=True))
+                self.values[item] |= {cell: theirs.get(n) for cell, n in numbered.items()}
                 continue
             for cell, number in numbered.items():
                 if number < min(self.coding):
@@ -94,7 +97,7 @@ class AnswerKey:
                 else:
                     self.values[item][cell] = codes.get(number)
 
-        notices, cells = [], self._cells
+        notices, cells = self._settle_reversal(), self._cells
         if unasked := sorted(cell for cell in self._missing if _same(cell) not in self._named):
             about = {"codes": listed(unasked), "count": sum(cells[cell] for cell in unasked)}
             notices.append(Message("file.missing_codes", **about, **self.about))
@@ -104,6 +107,41 @@ class AnswerKey:
             count = sum(cells[cell] for cell in odd)
             notices.append(Message("file.bad_cells", count=count, labels=labels, **self.about))
         return notices
+
+    def _plain_coding(self, items: list[int], numbered: dict[str, int]) -> list[int]:
+        """The items' own codes, unless the numbers may as well be 1 for yes and 2 for no."""
+        options = [*self.form.instrument.items[items[0]].options]
+        columns = [self.form.items[item] for item in items]
+        cells, has_zero = self._table.pooled(columns), options[0] == 0 and 0 in numbered.values()
+        strays = sum(cells[cell] for cell, number in numbered.items() if number not in options)
+        is_own = has_zero or not numbered or self.coding == own_codes(self.form.instrument)
+        if is_own and strays <= has_zero * max(1, 0.05 * cells.total()):
+            return options
+        about = {**self.about, "columns": span(columns), "size": len(options)}
+        raise UserError(Message("file.other_options", coding=shown(self.coding), **about))
+
+    def _settle_reversal(self) -> list[Message]:
+        """Points are turned back into answers, since the server does the reversing."""
+        instrument = self.form.instrument
+        turned = [item for item in reversed_items(instrument) if item in self.values]
+        numbered = {n: cells for own, cells in self._numbered for n in own if cells and n in turned}
+        about = {"items": listed(turned, 50), **self.about}
+        if not (numbered and holds_points(self._layout, self.form)):
+            key = "file.reversed_numbers" if numbered else "file.reversed"
+            return [Message(key, **about)] if turned else []
+        for item, cells in numbered.items():
+            options, values = [*instrument.items[item].options], self.values[item]
+            back: dict[int | None, int] = dict(zip(options, reversed(options), strict=True))
+            self.values[item] = values | {c: back.get(values[c]) for c in cells if c in values}
+        self._places = [(n, column, self.values[n]) for n, column, _ in self._places]
+        return [Message("file.not_reversed", **about)]
+
+    def _mostly_gravest(self) -> bool:
+        """Most people deny self-harm, and "never" is the last option of EPDS's item 10."""
+        top, form = self.coding[-1], self.form
+        alerts = (column for n, column in form.items.items() if n in form.instrument.alert_items)
+        cells = self._table.pooled(alerts)
+        return 2 * sum(n for c, n in cells.items() if tick(c).code == top) > max(2, cells.total())
 
     def _check_own_coding(self) -> None:
         """Survey tools number options from 1, and statisticians from 0."""
@@ -118,6 +156,8 @@ class AnswerKey:
             cause = "both_ends"
         elif not own.start and 0 < numbers[0] < 0.02 * numbers.total():
             cause = "few_zeros"
+        elif self.has_unknown_order and self._mostly_gravest():
+            cause = "gravest"
         else:
             return
         about = {"own": shown(own), "rival": shown(rival), **self.about}
@@ -130,6 +170,9 @@ class AnswerKey:
         """For items that have the same options."""
         instrument, first = self.form.instrument, items[0]
         cells = self._table.pooled(self.form.items[item] for item in items)
+        letters = sum(count for cell, count in cells.items() if re.fullmatch("[a-e]", fold(cell)))
+        if self.has_unknown_order and 2 * letters > cells.total():
+            raise UserError(Message("file.letters", coding=shown(self.coding), **self.about))
         stored = self._stored_labels(items, cells)
         values: dict[str, int | None] = {c: given[_same(c)] for c in cells if _same(c) in given}
         missing = {
@@ -162,7 +205,7 @@ class AnswerKey:
         if is_usual and size > 2 and codes in ({*range(size)}, {*range(1, size + 1)}):
             self.stored = range(size) if 0 in codes else range(1, size + 1)
         self.values |= dict.fromkeys(items, values)
-        self._numbered.append((first, numbered))
+        self._numbered.append((items, numbered))
         self._missing |= missing & cells.keys()
         self._cells += cells
 
@@ -215,7 +258,7 @@ class AnswerKey:
 
 def answer_keys(layout: Layout) -> list[AnswerKey]:
     """One for each questionnaire. Their notices go to the layout's."""
-    labels, codings = _given_labels(layout), _given_codings(layout)
+    labels, (codings, by_size) = _given_labels(layout), _given_codings(layout)
     keys = [AnswerKey(layout, form, labels[form.instrument.id]) for form in layout.questionnaires]
     bare = codings.pop("", range(0))
     offered = [k for k in keys if k.numbers and len(k.coding) == len(bare) and not k.stored]
@@ -229,7 +272,8 @@ def answer_keys(layout: Layout) -> list[AnswerKey]:
             raise UserError(Message("file.shared_coding", **about, **key.about))
     for key in keys:
         stored = None if key.has_unknown_order else key.stored
-        layout.notices += key.settle(stored or (taking | codings).get(key.about["id"]))
+        name = key.form.instrument.id
+        layout.notices += key.settle(stored or (taking | codings).get(name), by_size[name])
     return keys
 
 
@@ -250,8 +294,12 @@ def shown(coding: range) -> str:
     return f"{coding[0]}-{coding[-1]}"
 
 
-def _given_codings(layout: Layout) -> dict[str, range]:
-    """From `dass21=1-4,phq9=0-3`. A bare `1-4` has the empty name."""
+def _given_codings(layout: Layout) -> tuple[dict[str, range], dict[str, dict[int, range]]]:
+    """From `dass21=1-4,phq9=0-3`. A bare `1-4` has the empty name.
+
+    Second come those for a form's other items, by their number of options: `phqa=2-1`.
+    """
+    by_size: dict[str, dict[int, range]] = defaultdict(dict)
     known, stated = {squeeze(id): each for id, each in INSTRUMENTS.items()}, {}
     for part in filter(None, (layout.options.coding or "").split(",")):
         name, _, numbers = part.strip().rpartition("=")
@@ -259,10 +307,13 @@ def _given_codings(layout: Layout) -> dict[str, range]:
             raise UserError(Message("file.coding_syntax"))
         first, last, form = int(ends[1]), int(ends[2]), known.get(squeeze(name))
         coding = range(first, last + 1) or range(first, last - 1, -1)
-        if name and (form is None or len(own_codes(form)) != len(coding)):
+        if name and not (form and any(len(i.options) == len(coding) for i in form.items.values())):
             raise UserError(Message("file.coding_syntax"))
-        stated[form.id if form else ""] = coding
-    return stated
+        if form:
+            by_size[form.id][len(coding)] = coding
+        if not form or len(own_codes(form)) == len(coding):
+            stated[form.id if form else ""] = coding
+    return stated, by_size
 
 
 def _given_labels(layout: Layout) -> dict[str, dict[str, int]]:
