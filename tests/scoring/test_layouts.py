@@ -74,3 +74,63 @@ def test_a_sites_own_form_is_learnt_from_the_server(server, tmp_path):
     assert "The rules of Example Hospital" in page and "I felt safe near the machines" in page
     assert "WSI-8 item 8" in page
     assert load.returncode == 0 and "Sending 2 of the file's 2 people" in load.stderr
+
+
+def items(stem, count=9):
+    return [f"{stem}{n}" for n in range(1, count + 1)]
+
+
+@pytest.fixture
+def next_term(score, tmp_path):
+    """Scores a row by a layout that was saved while its last columns were empty."""
+
+    def next_term(header, before, added, *options):
+        layout, path = tmp_path / "l.toml", tmp_path / "t.csv"
+        score(save(path, [header, [*before, *[""] * len(added)]]), "--write-layout", layout)
+        return score(save(path, [header, [*before, *added]]), "--layout", layout, *options)
+
+    return next_term
+
+
+@pytest.mark.parametrize("first", [items("pre_phq"), items("gad", 7)])
+def test_a_form_that_was_empty_when_the_layout_was_saved_is_scored(next_term, first):
+    (row,) = next_term([*first, *items("post_phq")], [0] * len(first), [0] + [3] * 8).rows
+    assert (row["phq9_score"], row["priority"]) == ("24", "urgent")
+
+
+def test_ticks_in_columns_that_were_saved_as_words_stop_the_run(next_term):
+    table = [*items("gad", 7), *items("Q")], [0] * 7, [0] + [3] * 8
+    assert "has them as words" in str(next_term(*table).exception)
+    assert next_term(*table, "--items", "phq9=H:P").rows[0]["priority"] == "urgent"
+    assert next_term(*table, "--not-items", "H:P").rows[0]["priority"] == "routine"
+
+
+@pytest.mark.parametrize("words", ["我最近总是想死，活不下去了", "I want to die"])
+@pytest.mark.parametrize("heading", ["你的问题", "Question"])
+def test_a_prompt_that_nobody_answers_is_checked(next_term, heading, words):
+    (row,) = next_term([*items("phq"), heading], [0] * 9, [words]).rows
+    assert row["priority"] == "urgent"
+
+
+def test_each_person_is_scored_on_the_form_that_they_answered(score, tmp_path):
+    none, high = [""] * 9, [3] * 8 + [0]
+    rows = [
+        ["id", *items("phq2_", 2), *items("phq9_"), *items("phqa_")],
+        ["adult", "", "", *high, *none],
+        ["well", 0, 0, *[0] * 9, *none],
+        ["child", "", "", *none, *[0] * 9],
+        ["gate", 3, 3, *none, *none],
+        ["same", 3, 3, *high, *none],
+        ["apart", 3, 3, *[0] * 9, *none],
+    ]
+    path = save(tmp_path / "t.csv", rows)
+    result = score(path, "--report", tmp_path / "r.html", "--previous", path)
+    names = "phq2_score", "phq9_score", "phqa_score", "priority"
+    assert [[row[name] for name in names] for row in result.rows] == [
+        ["", "24", "", "follow_up"],
+        ["", "0", "", "routine"],
+        ["", "", "0", "routine"],
+        ["6", "", "", "follow_up"],
+        ["", "24", "", "follow_up"],
+        ["6", "0", "", "follow_up"],
+    ]

@@ -86,6 +86,13 @@ def test_only_the_items_that_cannot_be_placed_are_marked(read, layout):
     assert [n for n, role in enumerate(roles(layout)) if role != "item"] == [10, 15]
 
 
+def test_an_interview_that_nobody_has_given_yet_is_saved_as_one(read, layout):
+    header = [*PHQ, "answer1", "answer2", "answer3"]
+    assert not read([header, [*WELL, "", "", ""]], write_layout=layout).interview
+    survey = read([header, [*WELL, *["我最近总是睡不着，心里很烦"] * 3]], layout=layout)
+    assert len(survey.said(survey.table.rows).interview) == 3
+
+
 def test_a_layout_keeps_the_options_and_they_edit_it(read, layout):
     rows = [["Spring"], ["ref", *PHQ], *(["a", *(n + 1 for n in WELL)] for _ in range(2))]
     read(rows, header_row=2, coding="1-4", person="ref", write_layout=layout)
@@ -116,6 +123,7 @@ def test_a_layout_that_no_longer_fits_is_refused(read, layout, header):
         ("item = 9", "item = 10", "from 1 to 9"),
         ('form = "phq9", item = 9', 'form = "bdi", item = 9', "form of column J"),
         ("[merge]", '[merge]\na = "b"', "key merge.a"),
+        ("[merge]", '[merge]\n初一1班 = ["701"]', "quotation marks, on both sides"),
     ],
 )
 def test_a_slip_in_a_layout_is_named(read, layout, old, new, cause):
@@ -137,6 +145,9 @@ def test_one_class_has_one_spelling_and_classes_sort_by_number():
     assert [len(own) for own in spellings] == [1] * 4
     assert sorted(set().union(*spellings)) == [own.pop() for own in spellings]
     assert group_spelling("1(1)班") != group_spelling("11班")
+    assert group_spelling("7年级") == group_spelling("七年级") != group_spelling("七班")
+    assert group_spelling("初一年级") == group_spelling("初一")
+    assert group_spelling("七年级1班") == group_spelling("七(1)班")
 
 
 @pytest.mark.parametrize(

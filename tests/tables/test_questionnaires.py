@@ -269,7 +269,10 @@ def test_questionnaires_side_by_side_in_any_order(tmp_path_factory, tongue, data
         (["phq1", "phq2", "gad1", "gad2"], {"phq2": run(0, 2), "gad2": run(2, 2)}),
         ([*GAD["en"][:2], *PHQ["en"][:2]], {"phq4": run(0, 4)}),
         ([*PHQ["en"][:2], *GAD["en"]], {"phq2": run(0, 2), "gad7": run(2, 7)}),
-        (["phq2_1", "phq2_2", *(f"phq9_{n}" for n in range(1, 10))], {"phq9": run(2, 9)}),
+        (
+            ["phq2_1", "phq2_2", *(f"phq9_{n}" for n in range(1, 10))],
+            {"phq2": run(0, 2), "phq9": run(2, 9)},
+        ),
         ([f"CES-D{n}" for n in range(1, 21)], {"cesd": run(0, 20)}),
         ([f"phqa_{n}" for n in range(1, 10)], {"phqa": run(0, 9)}),
         ([f"gad_7_{n}" for n in range(1, 9)], {"gad7": run(0, 7)}),

@@ -44,7 +44,7 @@ class Scored(NamedTuple):
     """One form."""
 
     instrument: Instrument
-    scales: tuple[ScaleScore, ...]
+    scales: tuple[ScaleScore, ...]  # none if a longer form holds the same answers
     decision: Decision[Reason]  # on the request that held it
     notices: tuple[Notice, ...]
     model_version: str | None
@@ -55,7 +55,7 @@ class Scored(NamedTuple):
         bands = list(self.instrument.bands)
         shares = (
             bands.index(score.band) + (score.score or score.min_score) / (scale.max_score + 1)
-            for scale, score in zip(self.instrument.scales, self.scales, strict=True)
+            for scale, score in zip(self.instrument.scales, self.scales, strict=False)
             if score.band
         )
         own = (reason for reason in self.decision.reasons if reason.part == self.instrument.id)

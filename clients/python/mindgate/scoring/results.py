@@ -54,7 +54,7 @@ class Measure(NamedTuple):
         return self.within(outcome.forms.get(self.instrument))
 
     def within(self, form: Scored | None) -> ScaleScore | None:
-        return form.scales[self.place] if form and self.place is not None else None
+        return form.scales[self.place] if form and form.scales and self.place is not None else None
 
     def band(self, outcome: Outcome) -> str | None:
         result = self.of(outcome)

@@ -133,7 +133,7 @@ class Screening:
 
     def _blanks(self, outcome: Outcome, requests: list[Request]) -> list[tuple[Message, str]]:
         """What a sitting left empty, each with its part."""
-        answered = {_kin(f.questionnaire.instrument) for each in requests for f in each.forms}
+        answered = {f.questionnaire.instrument for each in requests for f in each.forms}
         instruments = self._survey.instruments
         if not answered and outcome.errors:
             return []
@@ -141,7 +141,7 @@ class Screening:
             return [
                 (Message("score.no_answers"), instruments[0].id if instruments else "interview")
             ]
-        blank = [each for each in instruments if _kin(each) not in answered]
+        blank = [each for each in instruments if not _is_covered(each, answered)]
         return [(Message("score.skipped", instrument=each.name), each.id) for each in blank]
 
     def _record(self, outcome: Outcome, request: Request, reply: Reply) -> None:
@@ -199,9 +199,13 @@ class Screening:
         return shared
 
 
-def _kin(instrument: Instrument) -> str:
-    """A school may give DASS-Y to its younger pupils and DASS-21 to the rest."""
-    return instrument.youth_form or instrument.id
+def _is_covered(form: Instrument, answered: set[Instrument]) -> bool:
+    """A school may give DASS-Y to its younger pupils and DASS-21 to the rest, and whoever
+    answered a PHQ-9 has answered a PHQ-2."""
+    if any((each.youth_form or each.id) == (form.youth_form or form.id) for each in answered):
+        return True
+    asked = {item.origin for each in answered for item in each.items.values()}
+    return all(form.items[number].origin in asked for number in form.required)
 
 
 def _alerts(request: Request, reason: Reason) -> Iterator[Alert]:

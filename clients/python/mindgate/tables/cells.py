@@ -21,6 +21,8 @@ _NOBODY = re.compile("0*|无|没有|匿名|保密|不知道|anon(ymous)?|none|un
 _DIGITS = "一二三四五六七八九"
 # In 初二十班, 二 is the year and 十 the class.
 _NUMERAL = re.compile(rf"(?<=[初高])[一二三123]|[二三四五]?十[{_DIGITS}]?|[{_DIGITS}]|[0-9]{{1,9}}")
+# A year alone keeps its word, since 七年级 is not 七班.
+_FILLER = re.compile(r"[ ()\[\]【】]|(?<=[初高]\d{9})年级|年级(?=.*\w)|班$")
 NAME_OR_CODE = re.compile(
     "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏"
     "吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦付方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱]"
@@ -83,7 +85,7 @@ def group_spelling(cell: str) -> str:
         return f"{number + (10 * (_DIGITS.index(tens) + 1) if ten else 0):09}"
 
     text = simplify(cell) if whole_number(cell) is None else spelling(cell)
-    return spelling(cell) and re.sub(r"[ ()\[\]【】]|年级|班$", "", _NUMERAL.sub(padded, text))
+    return spelling(cell) and _FILLER.sub("", _NUMERAL.sub(padded, text))
 
 
 def as_text(value: object) -> str:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 from mindgate.core.errors import UserError
-from mindgate.core.instruments import INSTRUMENTS, Instrument, is_held
+from mindgate.core.instruments import INSTRUMENTS, Instrument
 from mindgate.core.matching.patterns import twins
 from mindgate.core.matching.spelling import fold, squeeze
 from mindgate.core.messages import Language, Message
@@ -36,15 +37,19 @@ _YES_OR_NO = re.compile("yes|no|true|false|是|否")
 
 def lay_out(table: Table, options: TableOptions, only: Only | None, language: Language) -> Layout:
     """Stops if any column is in doubt, once the layout that marks it has been written."""
-    options = with_saved(options)
+    options, marked_in = with_saved(options), None
     if options.layout:
         saved = load_layout(options.layout)
         wide = widened(table, options) if saved.get("row_per_item") else None
         layout = Layout(wide or table, options, bool(wide))
         apply_saved(layout, saved)
+        marked_in = options.layout if layout.having(Role.IN_DOUBT) else None
+        ticks = set() if only is Only.TEXT else _find_new_forms(layout, only)
         _edit(layout, only)
-        if marked := layout.having(Role.IN_DOUBT):
-            layout.doubts = [Doubt(marked, Message("file.layout.marked", columns=span(marked)))]
+        _free_prompts(layout)
+        for key, is_new in ("file.layout.marked", False), ("file.layout.now_ticks", True):
+            if marked := [c for c in layout.having(Role.IN_DOUBT) if (c in ticks) is is_new]:
+                layout.doubts.append(Doubt(marked, Message(key, columns=span(marked))))
     else:
         wide = None if only is Only.TEXT or options.answers else widened(table, options)
         layout = _propose(Layout(wide or table, options, bool(wide)), only)
@@ -52,14 +57,45 @@ def lay_out(table: Table, options: TableOptions, only: Only | None, language: La
         if wide and not layout.questionnaires and has_speech(cells):  # an interview, after all
             layout = _propose(Layout(table, options), only)
     if options.write_layout:
-        write_layout(layout, options.write_layout, language)
+        write_layout(_for_next_time(layout), options.write_layout, language)
     if layout.doubts:
-        raise UserError(_stop(layout))
+        raise UserError(_stop(layout, options.write_layout or marked_in))
     return layout
 
 
-def _stop(layout: Layout) -> Message:
-    path = layout.options.write_layout or layout.options.layout
+def _for_next_time(layout: Layout) -> Layout:
+    """An interview that nobody has given yet must give its estimates once somebody has."""
+    answers = having(layout.having(Role.WORDS, Role.INTERVIEW), Heading.ANSWER)
+    rest = [column for column in answers if layout.roles[column][0] is Role.WORDS]
+    is_waiting = all(layout.roles[column] == EMPTY for column in rest)
+    if len(answers) < _FEWEST_BESIDE_FORMS or not is_waiting:
+        return layout
+    return replace(layout, roles=layout.roles | dict.fromkeys(rest, (Role.INTERVIEW, Origin.EMPTY)))
+
+
+def _find_new_forms(layout: Layout, only: Only | None) -> set[Column]:
+    """Columns that were empty are saved as words, and may since have been filled with a form's
+    answers. Adds the forms that are sure, and gives the columns that it leaves in doubt."""
+    table, words = layout.table, {*layout.having(Role.WORDS, Role.INTERVIEW)}
+    fresh = Layout(table, layout.options, roles=column_contents(table))
+    finder = Finder(fresh, DASS if only or layout.options.dass42 else ())
+    forms, ticks = finder.find(), finder.ticked & words
+    settled = {column for each in forms for column in each.columns}
+    unscored = not (forms or layout.questionnaires or layout.having(Role.INTERVIEW))
+    ask_about_others(fresh, finder, settled, all_=unscored)
+    doubtful = ticks & settled.union(*(doubt.columns for doubt in fresh.doubts))
+    for each in forms:
+        is_new = words >= {*each.columns} and not ticks.isdisjoint(each.columns)
+        if is_new and not any(out_of_order(table, each)):
+            layout.questionnaires.append(each)
+            layout.assign(each.columns, Role.ITEM, each.source)
+            doubtful -= {*each.columns}
+    layout.assign(doubtful, Role.IN_DOUBT, Origin.CELLS)
+    return doubtful
+
+
+def _stop(layout: Layout, path: Path | None) -> Message:
+    """`path` is a layout that marks the columns in doubt."""
     parts = [doubt.why for doubt in layout.doubts[:3]]
     parts += layout.table.notices[-1:] if layout.row_per_item else []
     parts += [Message("file.only_text")] if layout.filled(Role.WORDS, Role.INTERVIEW) else []
@@ -90,7 +126,9 @@ def _propose(layout: Layout, only: Only | None) -> Layout:
     if not options.answers:
         beside = bool(forms or layout.doubts or layout.unscored)
         layout.assign(_interview(layout, contents, beside), Role.INTERVIEW, Origin.CELLS)
-    _find_prompts(layout)
+    _free_prompts(layout)
+    free = table.without(layout.having(Role.ITEM, Role.INTERVIEW))
+    layout.assign({*_paired_prompts(table)} & {*free}, Role.PROMPT, Origin.HEADING)
     _find_people(layout)
     totals = [c for c in table.without(settled) if squeeze(c.heading) in INSTRUMENTS]
     if totals and not (forms or only or layout.doubts or layout.having(Role.INTERVIEW)):
@@ -137,15 +175,10 @@ def _arrange(layout: Layout, only: Only | None) -> None:
     """Keeps the forms that are to be scored, and puts each one's time points in order."""
     forms = sorted(layout.questionnaires, key=lambda each: each.columns[0].position)
     wanted = {None: INSTRUMENTS, Only.DASS21: DASS, Only.TEXT: ()}[only]
-    answered = [e.instrument for e in forms if any(map(layout.table.values, e.columns))]
     sets: defaultdict[Instrument, list[FormColumns]] = defaultdict(list)
     for each in (each for each in forms if each.instrument.id in wanted):
-        if is_held(each.instrument, answered):
-            about = {"name": each.instrument.name, "columns": span(each.columns)}
-            layout.notices.append(Message("file.held", **about))
-        else:
-            form = short_dass(each) if layout.options.dass42 else each
-            sets[form.instrument].append(form)
+        form = short_dass(each) if layout.options.dass42 else each
+        sets[form.instrument].append(form)
     layout.questionnaires = []
     for instrument, own in sets.items():
         labels, order = [""], None
@@ -216,14 +249,12 @@ def _paired_prompts(table: Table) -> Iterator[Column]:
             yield column
 
 
-def _find_prompts(layout: Layout) -> None:
-    table = layout.table
+def _free_prompts(layout: Layout) -> None:
+    """With no interviewer, 你的问题 is their own, even if it was empty when a layout was saved."""
     if layout.questionnaires and not layout.having(Role.INTERVIEW):
-        for column in layout.having(Role.PROMPT):  # with no interviewer, 你的问题 is their own
-            if has_sentences(cells := table.values(column)) or any(map(is_chinese, cells)):
+        for column in having(layout.having(Role.PROMPT), Heading.PROMPT):
+            if has_sentences(cells := layout.table.values(column)) or any(map(is_chinese, cells)):
                 layout.assign([column], *WRITTEN)
-    free = table.without(layout.having(Role.ITEM, Role.INTERVIEW))
-    layout.assign({*_paired_prompts(table)} & {*free}, Role.PROMPT, Origin.HEADING)
 
 
 def _find_people(layout: Layout) -> None:

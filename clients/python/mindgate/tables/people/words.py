@@ -41,7 +41,12 @@ class FreeText:
         self._options: dict[Column, set[str]] = {}
         self._noticed: Collection[str] = ()
         self.strays: defaultdict[Stray, list[tuple[Column, str]]] = defaultdict(list)
-        columns = layout.table.without(layout.having(Role.INTERVIEW, Role.PROMPT))
+        asked = layout.filled(Role.QUESTION, Role.WORDS, Role.INTERVIEW)
+        interview = layout.having(Role.INTERVIEW)
+        answers = [c for c in asked if c in interview or heading_of(c) is Heading.ANSWER]
+        # What nobody answers is no interviewer's prompt.
+        prompts = layout.having(Role.PROMPT) if answers else []
+        columns = layout.table.without([*interview, *prompts])
         own = {column: self._sort_cells(column, layout.roles[column][0]) for column in columns}
         for key in keys:  # somebody may have typed over a tick box
             for item, values in key.values.items():
@@ -51,11 +56,8 @@ class FreeText:
         self._own = {column: cells for column, cells in own.items() if cells}
 
         # A question is its column's heading, after any prompts that stand before it.
-        asked = layout.filled(Role.QUESTION, Role.WORDS, Role.INTERVIEW)
         self._prompts: dict[Column, list[Column]] = {column: [] for column in asked}
-        interview = layout.having(Role.INTERVIEW)
-        answers = [c for c in asked if c in interview or heading_of(c) is Heading.ANSWER]
-        for prompt in layout.having(Role.PROMPT) if answers else ():
+        for prompt in prompts:
             answer = next((c for c in answers if c.position > prompt.position), answers[-1])
             self._prompts[answer].append(prompt)
 
