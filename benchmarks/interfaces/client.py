@@ -30,6 +30,7 @@ def time_blocking(target: str, given: Inputs, seconds: float) -> Iterator[Timing
         nothing = Given("", [None])
         yield single("list_instruments", nothing, lambda _: client.list_instruments())
         yield single("list_models", nothing, lambda _: client.list_models())
+        yield single("instruments", nothing, lambda _: client.instruments())
         yield single("score_dass21", given.gapped, lambda form: client.score_dass21(form.answers))
         yield single("assess_text", given.interview, client.assess_text)
         for what in (given.phq9, given.everything):
