@@ -27,6 +27,8 @@ def unpacked(commit, folder):
     archive = subprocess.check_output(["git", "archive", commit])
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
+    # Releases export both models in one process, which crashes beside the `triton` package.
+    (folder / "core/sitecustomize.py").write_text("import sys; sys.modules['triton'] = None")
     return folder
 
 
