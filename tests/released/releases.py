@@ -28,7 +28,7 @@ def unpacked(commit, folder):
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
     # Releases export both models in one process, which crashes beside the `triton` package.
-    (folder / "core/sitecustomize.py").write_text("import sys; sys.modules['triton'] = None")
+    (folder / "server/sitecustomize.py").write_text("import sys; sys.modules['triton'] = None")
     return folder
 
 
