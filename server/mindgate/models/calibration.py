@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from mindgate.core.instruments import GAD7, PHQ9
+from mindgate.models.drift import Distribution
 from mindgate.models.scope import Scope
 
 INSTRUMENTS = (PHQ9, GAD7)
@@ -52,6 +53,7 @@ class Calibration(BaseModel, frozen=True):
     gad7: ScaleCalibration
     scope: Scope | None = None  # without one, any Chinese text of some length gets an estimate
     somatic: bool = True  # whether the network reads the input of bodily complaints
+    fitted_on: Distribution | None = None  # without it, only a site's baseline gives a drift
 
 
 def interpret(

@@ -81,6 +81,11 @@ def test_the_shipped_model_adapts_to_a_sites_scores_and_its_interview(options, p
     shipped = LocalServer(TextSource(), None).assess(unseen)
     assert all(each.abstention or each.cautions for each in shipped)
     assert release.count_seen(weights.load(tmp_path / "out", TEXT), higher) == 48
+    fitted_on = weights.load(tmp_path / "out", TEXT).info.calibration["fitted_on"]
+    assert sum(fitted_on["scope"]) == 48
+    assert sum(fitted_on["phq9"]) == sum(fitted_on["scope"][:2]) >= 36
+    mean = np.average(np.arange(28) + 0.5, weights=fitted_on["phq9"])
+    assert abs(mean - np.mean([person.phq9 for person in higher[:48]])) < 2
 
 
 def test_scores_that_are_not_the_peoples_own_give_no_weights(options, people, tmp_path):

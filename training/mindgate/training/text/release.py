@@ -16,6 +16,7 @@ from mindgate.training import weights
 from mindgate.training.encoder.network import fingerprint
 from mindgate.training.text.calibrating import calibrate, cross_calibrated, shortfalls
 from mindgate.training.text.data import NAMES, Integers, Person
+from mindgate.training.text.distribution import fitted_distribution
 from mindgate.training.text.measures import Results, measure, with_intervals
 from mindgate.training.text.recipes import SERVED, Recipe
 from mindgate.training.text.scope import fit_scope
@@ -55,7 +56,9 @@ def train_weights(study: Study, recipe: Recipe, about: str, folder: Path) -> lis
     tensors = {name: tensor.to("cpu", dtype) for name, tensor in network.state_dict().items()}
     tensors |= distance.state_dict(prefix="distance.")
     calibration = calibrate(outputs, study.truth)
-    calibration = calibration.model_copy(update={"scope": scope, "somatic": parts.somatic})
+    fitted_on = fitted_distribution(study, outputs, folds)
+    served = {"scope": scope, "somatic": parts.somatic, "fitted_on": fitted_on}
+    calibration = calibration.model_copy(update=served)
     weights.copy(reader.folder, folder / weights.READER.name)
     weights.save(
         folder,
