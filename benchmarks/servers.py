@@ -47,6 +47,7 @@ class Server:
     process: psutil.Popen
     seconds_to_ready: float
     http: Port | None = None
+    admin: str = ""
 
     @property
     def grpc(self) -> Port:
@@ -84,9 +85,10 @@ def mindgate(repository: Path, settings: Mapping[str, str] | None = None) -> Ite
     """It exports the shipped weights first, if the repository is empty."""
     settings = {"MINDGATE_HTTP_PORT": str(_free_port()), **(settings or {})}
     http = Connection(f"127.0.0.1:{settings['MINDGATE_HTTP_PORT']}")
-    options = [f"--repository={repository}", "--admin-port=0"]
+    admin = _free_port()
+    options = [f"--repository={repository}", f"--admin-port={admin}"]
     with _running("mindgate", [*MINDGATE, "serve", *options], settings) as server:
-        yield replace(server, http=Port("HTTP", http, http=True))
+        yield replace(server, http=Port("HTTP", http, http=True), admin=f"127.0.0.1:{admin}")
 
 
 @contextmanager

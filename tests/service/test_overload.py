@@ -10,9 +10,11 @@ import pytest
 from google.rpc import error_details_pb2
 from grpc_status import rpc_status
 
+from mindgate.core.limits import MAX_REQUEST_BYTES
+from mindgate.triton.client import TIMEOUT
 from mindgate.v1 import screening_pb2 as pb
 from tests.service.held_triton import held_triton
-from tests.support import FORM, PERSON, SITTING, findings, running_server, wait_until
+from tests.support import FORM, PERSON, REQUESTS, SITTING, findings, running_server, wait_until
 from tests.transport.calls import PHQ9, SERVICE, dial, post, receive
 
 CAPACITY = 1500
@@ -198,3 +200,36 @@ def test_batches_that_need_no_model_are_bounded_too_and_small_calls_pass_them(sm
     assert answered.count("small") == 2
     assert "small" not in answered[len(answered) // 2 :]
     wait_until(lambda: queued(small) == 0)
+
+
+def test_a_gateway_that_stalls_with_a_batch_in_flight_blames_no_model(small, triton):
+    (worker,), stub = small.processes("mindgate.process.worker"), small.stub()
+    with triton.holding():
+        call = stub.AssessText.future(PERSON)
+        wait_until(lambda: triton.waiting)
+        worker.suspend()
+        try:
+            time.sleep(TIMEOUT + 1)
+        finally:
+            worker.resume()
+        assert stub.ScoreDass21(FORM).model_version
+    assert call.result().HasField("phq9")
+    assert not small.has_logged("is down")
+
+
+@pytest.mark.parametrize("method", REQUESTS)
+def test_a_request_that_is_too_large_for_grpc_is_audited(small, method):
+    send = small.channel().unary_unary(f"{SERVICE}/{method}")
+    name = f"huge-{method}"
+    call = send.future(bytes(MAX_REQUEST_BYTES + 1), metadata=[("x-request-id", name)])
+    assert call.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+    (record,) = wait_until(lambda: [r for r in small.records() if r.get("request_id") == name])
+    assert (record["method"], record["status"]) == (method, "CANCELLED")
+
+
+def test_a_call_to_no_method_is_audited(small):
+    send = small.channel().unary_unary(f"{SERVICE}/Diagnose")
+    call = send.future(b"", metadata=[("x-request-id", "no-method")])
+    assert call.code() is grpc.StatusCode.UNIMPLEMENTED
+    (record,) = [each for each in small.records() if each.get("request_id") == "no-method"]
+    assert (record["method"], record["status"]) == ("Unknown", "UNIMPLEMENTED")

@@ -1,5 +1,6 @@
 """The symptoms and bodily complaints in a person's answers, from the model's tag for each token."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby
@@ -19,9 +20,6 @@ class Symptom:
     start: int  # in the caller's text
     end: int
 
-    def overlaps(self, start: int, end: int) -> bool:
-        return self.start < end and start < self.end
-
 
 def find_symptoms(answers: Sequence[Answer], findings: Findings) -> list[Symptom]:
     """In order, those of the body among them. A run of tokens with one symptom makes one."""
@@ -39,17 +37,22 @@ def find_symptoms(answers: Sequence[Answer], findings: Findings) -> list[Symptom
 
 def bodily_complaints(answer: Answer, symptoms: Sequence[Symptom]) -> Iterator[Complaint]:
     """Those that the speaker has now, given the answer's symptoms. A pattern names the kind."""
-    named = []
+    statuses_at: defaultdict[int, set[Status]] = defaultdict(set)  # by place in the caller's text
+    for symptom in symptoms:
+        for at in range(symptom.start, symptom.end):
+            statuses_at[at].add(symptom.status)
+    named, covered = [], set[int]()
     for mention in mentions(answer):
         start, end = answer.original_span(mention.start, mention.end)
-        statuses = [symptom.status for symptom in symptoms if symptom.overlaps(start, end)]
+        statuses = {status for at in range(start, end) for status in statuses_at[at]}
         if Status.PRESENT in statuses or not (statuses or is_denied(answer, mention)):
             named.append(Complaint(mention.kind, start, end))
+            covered.update(range(start, end))
     unnamed = [
         Complaint(symptom.name, symptom.start, symptom.end)
         for symptom in symptoms
         if symptom.name in KINDS
         and symptom.status is Status.PRESENT
-        and not any(symptom.overlaps(each.start, each.end) for each in named)
+        and covered.isdisjoint(range(symptom.start, symptom.end))
     ]
     yield from sorted(named + unnamed, key=lambda complaint: complaint.start)

@@ -27,6 +27,7 @@ from mindgate.models.text import TEXT
 from mindgate.process.health import REPORT_EVERY, Health
 from mindgate.process.settings import Settings
 from mindgate.process.tls import Tls
+from mindgate.service.admit.turns import Turns
 from mindgate.service.infer.forms import FormEstimator
 from mindgate.service.infer.text import TextAssessor
 from mindgate.service.methods import methods
@@ -34,7 +35,7 @@ from mindgate.service.record import logs, metrics, tracing
 from mindgate.service.record.audit import AuditLog
 from mindgate.service.service import Service
 from mindgate.text.crisis import load_phrases
-from mindgate.transport.grpc import SERVICE_NAME, handlers
+from mindgate.transport.grpc import SERVICE_NAME, add_service
 from mindgate.transport.http import Router, refuse_unrouted
 from mindgate.transport.listener import Listener
 from mindgate.triton.discovery import discover, join_address
@@ -61,7 +62,6 @@ async def work() -> None:
     load_every_section()
     gc.freeze()  # or every full collection walks all that was loaded
     gc.set_threshold(20_000)  # a call's objects die young, without the collector's help
-    sys.setswitchinterval(0.001)  # the longest that the text reader holds up the event loop
     own = Health(pools, audit, tls)
 
     async def report_health() -> None:
@@ -99,10 +99,10 @@ async def work() -> None:
 
 def _build_service(settings: Settings, pools: dict[str, Pool], audit: AuditLog) -> Service:
     forms = FormEstimator(pools[CNN.name], settings.max_queued_forms)
-    phrases = load_phrases(settings.crisis_phrases)
-    text = TextAssessor(pools[TEXT.name], settings.max_queued_characters, phrases)
-    by_name = methods([*pools.values()], forms, text)
-    return Service(by_name, audit, settings.identities, traced=bool(settings.otlp_endpoint))
+    phrases, turns = load_phrases(settings.crisis_phrases), Turns()
+    text = TextAssessor(pools[TEXT.name], settings.max_queued_characters, phrases, turns)
+    by_name = methods([*pools.values()], forms, text, turns)
+    return Service(by_name, turns, audit, settings.identities, traced=bool(settings.otlp_endpoint))
 
 
 def _build_server(
@@ -116,10 +116,10 @@ def _build_server(
             ("grpc.max_connection_age_ms", round(settings.max_connection_age * 1000)),
         ]
     )
-    server.add_generic_rpc_handlers([handlers(service)])
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     services = [SERVICE_NAME, health.SERVICE_NAME, reflection.SERVICE_NAME]
     reflection.enable_server_reflection(services, server)
+    add_service(server, service)
     address = join_address(settings.host, settings.port)
     if credentials := tls.server_credentials():
         server.add_secure_port(address, credentials)

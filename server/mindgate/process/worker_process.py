@@ -15,6 +15,7 @@ from mindgate.core.children import describe_exit
 from mindgate.core.errors import UserError
 from mindgate.process.health import HealthReport
 from mindgate.process.settings import Settings
+from mindgate.triton.patience import patience
 
 log = logging.getLogger(__name__)
 _UNREADY_AFTER, _HUNG_AFTER = 5.0, 15.0  # seconds without a report
@@ -93,6 +94,5 @@ class WorkerProcess:
 
 
 async def _next_line(reader: asyncio.StreamReader, seconds: float) -> bytes:
-    # Not wait_for, which loses a cancellation that comes with a line, and so would lose a SIGTERM.
-    async with asyncio.timeout(seconds):
+    async with patience(seconds):
         return await reader.readline()

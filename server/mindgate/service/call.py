@@ -4,11 +4,12 @@ import math
 import random
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from mindgate.core.messages import Language, preferred
 
 REQUEST_ID_HEADER = "x-request-id"
+UNKNOWN_METHOD = "Unknown"  # in records, for a call that names none of ours
 _PLAIN_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 # The end of a deadline is kept for saying what is known without a model: a share, up to seconds.
 _SHARE_KEPT, _MOST_KEPT = 0.05, 0.25
@@ -22,10 +23,12 @@ class Call:
         headers: Mapping[str, object],
         seconds: float | None = None,
         names: Sequence[str] = (),
+        transport: str = "http",
     ) -> None:
         """`headers` have lower-case keys, `seconds` is the time left until the caller's deadline,
         and `names` are those in the caller's verified certificate."""
         self.method = method
+        self.transport = transport
         self.caller = peer
         self.headers = headers
         self.names = names
@@ -38,7 +41,7 @@ class Call:
             self.request_id = random.randbytes(16).hex()
         accepted = headers.get("accept-language")
         self.language = preferred(accepted) if isinstance(accepted, str) else Language.ENGLISH
-        self.pause: Callable[[], Awaitable[None]] | None = None  # for a large batch, in its turn
+        self.size = 0  # of its request in bytes, unpacked
         self.status = "OK"
         self.rows = self.failed_rows = 0
         self.versions: set[str] = set()

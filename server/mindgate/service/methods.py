@@ -9,8 +9,9 @@ from google.protobuf.message import Message as Proto
 
 from mindgate.core import limits
 from mindgate.core.errors import Fault, ModelDown, Refusal
-from mindgate.core.messages import Language
+from mindgate.core.messages import Language, Message
 from mindgate.service.admit.admission import Admission
+from mindgate.service.admit.turns import Turns
 from mindgate.service.call import Call
 from mindgate.service.infer.evidence import Screened
 from mindgate.service.infer.forms import FormEstimator
@@ -21,7 +22,7 @@ from mindgate.service.respond.errors import status_of
 from mindgate.service.respond.instruments import instrument_list
 from mindgate.service.respond.screen import urgent_findings, urgent_rows, write_screen
 from mindgate.service.respond.text import write_text
-from mindgate.service.validate.decoding import Received, decode, read_batch
+from mindgate.service.validate.decoding import Received, decode, split_batch
 from mindgate.service.validate.forms import read_dass21
 from mindgate.service.validate.intake import read_intake, read_interview
 from mindgate.triton.pool import Pool
@@ -46,6 +47,7 @@ class Method(NamedTuple):
 class _Steps(Generic[Row, Result]):
     """A method for one person, and the same for a batch, in which a bad row fails alone."""
 
+    turns: Turns
     response: type[Proto]
     batch_response: type[Any]
     most_rows: int
@@ -54,7 +56,7 @@ class _Steps(Generic[Row, Result]):
     fault_in: Callable[[Result], Fault | None]
     write: Callable[[Result, Any, Language], None]
     # For a call that is refused after it was read, where it can hold something urgent.
-    skim: Callable[[list[Row], Fault], Awaitable[list[Result]]] | None = None
+    skim: Callable[[list[Row], Fault, Call], Awaitable[list[Result]]] | None = None
 
     async def one(self, request: Received, call: Call) -> Proto | Refused:
         call.rows = 1
@@ -66,7 +68,7 @@ class _Steps(Generic[Row, Result]):
         return response
 
     async def batch(self, request: Received, call: Call) -> Proto | Refused:
-        rows, fault = await read_batch(request, self.read, self.most_rows, call)
+        rows, fault = await self._read_batch(request, call)
         results, fault = await self._infer(rows, fault, call)
         faults = [*map(self.fault_in, results)]
         # A fault that is not the caller's fails the whole call, which clients know to try again.
@@ -74,6 +76,7 @@ class _Steps(Generic[Row, Result]):
             return Refused(fault, urgent_rows([r for r in results if isinstance(r, Screened)]))
         response = self.batch_response()
         for result, fault in zip(results, faults, strict=True):
+            await self.turns.pause(call)
             if fault:
                 response.results.add(error=status_of(fault, call.language, _findings(result, call)))
                 call.failed_rows += 1
@@ -81,6 +84,18 @@ class _Steps(Generic[Row, Result]):
                 self.write(result, response.results.add().response, call.language)
         reply: Proto = response
         return reply
+
+    async def _read_batch(self, request: Received, call: Call) -> tuple[list[Row], Fault | None]:
+        """The rows, and the fault of the batch as a whole."""
+        encoded, rows, faults = split_batch(request.encoded), [], request.row_faults
+        call.rows = len(encoded)
+        for index, row in enumerate(encoded[: limits.MAX_SCANNED_ROWS]):
+            await self.turns.pause(call)
+            rows.append(self.read(row, [faults[index]] if index in faults else []))
+        if request.fault or 1 <= call.rows <= self.most_rows:
+            return rows, request.fault
+        count = Message("refusal.count", most=self.most_rows, count=call.rows)
+        return rows, Fault(count, "requests")
 
     async def _infer(
         self, rows: list[Row], fault: Fault | None, call: Call
@@ -90,12 +105,15 @@ class _Steps(Generic[Row, Result]):
                 return await self.infer(rows, call), None
             except Refusal as refusal:
                 fault = refusal.fault
-        return await self.skim(rows, fault) if self.skim else [], fault
+        return await self.skim(rows, fault, call) if self.skim else [], fault
 
 
-def methods(pools: Sequence[Pool], forms: FormEstimator, text: TextAssessor) -> dict[str, Method]:
+def methods(
+    pools: Sequence[Pool], forms: FormEstimator, text: TextAssessor, turns: Turns
+) -> dict[str, Method]:
     screener = Screener(forms, text)
     screen = _Steps(
+        turns,
         pb.ScreenResponse,
         pb.BatchScreenResponse,
         limits.MAX_BATCH_SITTINGS,
@@ -115,6 +133,7 @@ def methods(pools: Sequence[Pool], forms: FormEstimator, text: TextAssessor) -> 
         write=write_text,
     )
     score = _Steps(
+        turns,
         pb.ScoreDass21Response,
         pb.BatchScoreDass21Response,
         limits.MAX_BATCH_FORMS,

@@ -9,7 +9,7 @@ from google.protobuf.message import Message as Proto
 
 from mindgate.core.errors import Fault, Refusal
 from mindgate.core.messages import Message
-from mindgate.service.admit.turns import LARGE, Turns
+from mindgate.service.admit.turns import Turns
 from mindgate.service.call import Call
 from mindgate.service.methods import Method, Refused
 from mindgate.service.record import metrics, tracing
@@ -25,46 +25,52 @@ Decode = Callable[[bytes], Received]
 
 class Service:
     def __init__(
-        self, methods: Mapping[str, Method], audit: AuditLog, identities: Set[str], traced: bool
+        self,
+        methods: Mapping[str, Method],
+        turns: Turns,
+        audit: AuditLog,
+        identities: Set[str],
+        traced: bool,
     ) -> None:
         self.methods = methods
         self.identities = identities  # empty where anyone may call
         self.flowing = asyncio.Event()  # cleared for a moment at shutdown
         self.flowing.set()
-        self._turns = Turns()
+        self._turns = turns
         self._audit = audit
         self._traced = traced
         self._seconds = {name: metrics.REQUEST_SECONDS.labels(name) for name in methods}
         for name in methods:
             _counter(name, "OK")
 
-    async def handle(
-        self, call: Call, body: bytes | Fetch, decode: Decode = Received
-    ) -> Proto | Refused:
-        """`body` is the request or else fetches it, and `decode` reads one that is not protobuf.
-
-        They run only for a call that is let in, and may raise a Refusal. Cancel this if the caller
-        goes.
-        """
+    async def handle(self, call: Call, fetch: Fetch, decode: Decode = Received) -> Proto | Refused:
+        """`fetch` gives the request of a caller who is allowed, and `decode` reads one that is not
+        protobuf, in the call's turn. Both may raise a Refusal. Cancel this if the caller goes."""
         if not self._traced:
-            return await self._handle(call, body, decode)
+            return await self._handle(call, fetch, decode)
         with tracing.call_span(call):
-            return await self._handle(call, body, decode)
+            return await self._handle(call, fetch, decode)
 
-    async def _handle(self, call: Call, body: bytes | Fetch, decode: Decode) -> Proto | Refused:
-        method = self.methods[call.method]
-        self._turns.arrivals += 1
+    def refuse(self, call: Call, fault: Fault) -> Refused:
+        """Records a call that its transport could not bring to a method."""
         try:
             if self.identities:
                 self._authorize(call)
-            if not self.flowing.is_set():
-                await self.flowing.wait()
-            if not isinstance(body, bytes):
-                self._refuse_unread(method, call)
-                body = await body()
-            if len(body) > LARGE and call.is_batch:
-                await self._turns.wait(len(body), call)
-            if method.admission:  # again, since time has passed
+        except Refusal as refusal:
+            fault = refusal.fault
+        call.status = fault.code
+        return self._record(call) or Refused(fault)
+
+    async def _handle(self, call: Call, fetch: Fetch, decode: Decode) -> Proto | Refused:
+        method = self.methods[call.method]
+        try:
+            body = await self._let_in(call, fetch)
+            if isinstance(body, Fault):
+                # A refusal takes a turn too, or callers who try again at once would get them all.
+                await self._turns.wait(call)
+                raise Refusal(body)
+            await self._turns.begin(call)
+            if method.admission:
                 method.admission.check(call)
             request = decode(body)
             if method.max_bytes and (size := len(request.encoded)) > method.max_bytes:
@@ -83,18 +89,24 @@ class Service:
             call.status = reply.fault.code
         return self._record(call) or reply
 
+    async def _let_in(self, call: Call, fetch: Fetch) -> bytes | Fault:
+        try:
+            if self.identities:
+                self._authorize(call)
+            if not self.flowing.is_set():
+                await self.flowing.wait()
+            body = await fetch()
+            call.size = max(call.size, len(body))
+            self._turns.check(call)
+        except Refusal as refusal:
+            return refusal.fault
+        return body
+
     def _authorize(self, call: Call) -> None:
         allowed = [name for name in call.names if name in self.identities]
         call.caller = (allowed or call.names or [call.caller])[0]
         if not allowed:
             raise Refusal(Fault(Message("refusal.not_allowed"), code="PERMISSION_DENIED"))
-
-    def _refuse_unread(self, method: Method, call: Call) -> None:
-        """Refusing before the body is read costs least. Screen is exempt: it may need no queue."""
-        if method.admission:
-            method.admission.check(call)
-            if call.is_batch:
-                self._turns.admission.check(call)
 
     def _record(self, call: Call) -> Refused | None:
         """Gives a failure if the call cannot be audited: no result leaves without a record."""

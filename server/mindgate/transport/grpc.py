@@ -1,76 +1,66 @@
 """The service over gRPC."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from functools import partial
+from typing import Any, TypeAlias
 
 import grpc
+from google.protobuf.message import Message as Proto
 from grpc_status import rpc_status
 
-from mindgate.service.call import REQUEST_ID_HEADER, Call
+from mindgate.core.errors import Fault
+from mindgate.core.messages import Message
+from mindgate.service.call import REQUEST_ID_HEADER, UNKNOWN_METHOD, Call
 from mindgate.service.methods import Refused
 from mindgate.service.respond.errors import status_of
-from mindgate.service.service import Fetch, Service
-from mindgate.transport.gathering import Gathering, Refusals
+from mindgate.service.service import Service
 from mindgate.v1 import screening_pb2
 
 SERVICE_NAME = screening_pb2.DESCRIPTOR.services_by_name["ScreeningService"].full_name
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
-Answer = Callable[[bytes | Fetch, Context], Awaitable[bytes]]
+Handler: TypeAlias = "grpc.RpcMethodHandler[Any, Any]"
 
 
-def handlers(service: Service) -> grpc.GenericRpcHandler:
-    # They take bytes, so that a request that does not parse is refused and audited too.
-    answer = partial(_answer, service, Refusals())
-    by_name = {
-        name: (_gathered if name == "Screen" else _unread)(partial(answer, name))
-        for name in service.methods
-    }
-    return grpc.method_handlers_generic_handler(SERVICE_NAME, by_name)
+def add_service(server: grpc.aio.Server, service: Service) -> None:
+    """Add it last, since it refuses every method that nothing before it serves."""
+    # gRPC keeps a line of new calls for each registered method, and one for all the others.
+    handlers = {name: _handler(service, name) for name in service.methods}
+    server.add_registered_method_handlers(SERVICE_NAME, handlers)
+    server.add_generic_rpc_handlers([_AnyOtherMethod(service)])
 
 
-def _unread(answer: Answer) -> "grpc.RpcMethodHandler[bytes, bytes]":
-    """Taken as a stream, which looks the same on the wire, a request can be refused unread."""
-
-    async def handle(_: AsyncIterator[bytes], context: Context) -> bytes:
-        return await answer(partial(_read, context), context)
-
-    return grpc.stream_unary_rpc_method_handler(handle)
+def _handler(service: Service, method: str) -> Handler:
+    # It takes a stream of bytes, which looks the same on the wire as one message. So a request
+    # that is too large, or does not parse, reaches the service and is audited.
+    return grpc.stream_unary_rpc_method_handler(partial(_answer, service, method))
 
 
-def _gathered(answer: Answer) -> "grpc.RpcMethodHandler[bytes, bytes]":
-    """For many small calls that may need no model, whose batcher would otherwise gather them."""
-    gathering = Gathering()
+class _AnyOtherMethod(grpc.GenericRpcHandler):
+    def __init__(self, service: Service) -> None:
+        self._handler = _handler(service, UNKNOWN_METHOD)
 
-    async def handle(request: bytes, context: Context) -> bytes:
-        if turn := gathering.join():
-            try:
-                await turn
-            except asyncio.CancelledError:
-                return await answer(_gone, context)  # for its audit record
-        reply = await answer(request, context)
-        if turn:
-            await asyncio.sleep(0)  # the rest of those gathered go before gRPC's sending does
-        return reply
-
-    return grpc.unary_unary_rpc_method_handler(handle)
+    def service(self, handler_call_details: grpc.HandlerCallDetails) -> Handler:
+        return self._handler
 
 
 async def _answer(
-    service: Service, refusals: Refusals, method: str, body: bytes | Fetch, context: Context
+    service: Service, method: str, _: AsyncIterator[bytes], context: Context
 ) -> bytes:
     headers: dict[str, object] = dict(context.invocation_metadata() or ())
     names = _certified_names(context) if service.identities else ()
-    call = Call(method, context.peer(), headers, context.time_remaining(), names)
-    reply = await service.handle(call, body)
+    call = Call(method, context.peer(), headers, context.time_remaining(), names, "grpc")
+    reply: Proto | Refused
+    if method == UNKNOWN_METHOD:
+        reply = service.refuse(call, Fault(Message("refusal.method"), code="UNIMPLEMENTED"))
+    else:
+        reply = await service.handle(call, partial(_read, context))
     trailers = ((REQUEST_ID_HEADER, call.request_id),)
     if not isinstance(reply, Refused):
         context.set_trailing_metadata(trailers)
         return reply.SerializeToString()
     status = rpc_status.to_status(status_of(reply.fault, call.language, reply.findings))
-    if status.code is grpc.StatusCode.RESOURCE_EXHAUSTED:
-        await refusals.gather()
     try:
         await context.abort(status.code, status.details, trailers + status.trailing_metadata)
     except grpc.aio.AbortError as aborted:
@@ -84,10 +74,6 @@ async def _read(context: Context) -> bytes:
     if not isinstance(request := await context.read(), bytes):
         raise asyncio.CancelledError  # The caller has gone, or gRPC has refused it as too large.
     return request
-
-
-async def _gone() -> bytes:
-    raise asyncio.CancelledError
 
 
 def _certified_names(context: Context) -> list[str]:

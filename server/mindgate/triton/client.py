@@ -12,6 +12,7 @@ from tritonclient.grpc import model_config_pb2, service_pb2, service_pb2_grpc
 from tritonclient.utils import np_to_triton_dtype
 
 from mindgate.models.spec import Arrays, Spec, Tensor
+from mindgate.triton.patience import patience
 
 Metadata = Sequence[tuple[str, str]]
 TIMEOUT = 4.0  # seconds for a call that runs no model, and the least for one that does
@@ -83,23 +84,21 @@ class TritonClient:
                 await asyncio.sleep(_ASK_FOR_PROGRESS_EVERY)
                 with suppress(grpc.aio.AioRpcError):
                     earlier, seen = seen, await self.totals(spec, version)
-                    if earlier and earlier != seen and not limit.expired():
-                        limit.reschedule(asyncio.get_running_loop().time() + seconds)
+                    if earlier and earlier != seen:
+                        start_again()
 
         following = asyncio.create_task(follow_progress())
         try:
-            async with asyncio.timeout(seconds) as limit:
+            async with patience(seconds) as start_again:
                 return await call
         except TimeoutError:
-            silence, none = f"it finished nothing for {seconds:.0f} s", grpc.aio.Metadata()
-            late = grpc.StatusCode.DEADLINE_EXCEEDED
-            raise grpc.aio.AioRpcError(late, none, none, silence, None) from None
+            raise _late(f"it finished nothing for {seconds:.0f} s") from None
         finally:
             following.cancel()
 
     async def totals(self, spec: Spec, version: int) -> InferenceTotals:
         request = service_pb2.ModelStatisticsRequest(name=spec.name, version=str(version))
-        response = await self._stub.ModelStatistics(request, timeout=TIMEOUT)
+        response = await _promptly(self._stub.ModelStatistics(request))
         sizes = [size for model in response.model_stats for size in model.batch_stats]
         rows = sum(size.batch_size * size.compute_infer.count for size in sizes)
         return InferenceTotals(rows, sum(size.compute_infer.ns for size in sizes) / 1e9)
@@ -107,7 +106,7 @@ class TritonClient:
     async def load_failures(self, spec: Spec) -> dict[int, str]:
         """Why each version that Triton tried is not loaded. It is empty for one that is loading."""
         request = service_pb2.RepositoryIndexRequest()
-        response = await self._stub.RepositoryIndex(request, timeout=TIMEOUT)
+        response = await _promptly(self._stub.RepositoryIndex(request))
         return {
             int(entry.version): entry.reason
             for entry in response.models
@@ -118,19 +117,19 @@ class TritonClient:
     async def versions(self, spec: Spec) -> list[int]:
         """The loaded versions, newest first."""
         request = service_pb2.ModelMetadataRequest(name=spec.name)
-        response = await self._stub.ModelMetadata(request, timeout=TIMEOUT)
+        response = await _promptly(self._stub.ModelMetadata(request))
         return sorted(map(int, response.versions), reverse=True)
 
     async def device(self, spec: Spec) -> str:
         """Where Triton has asked for the model to be: "gpu" or "cpu"."""
         request = service_pb2.ModelConfigRequest(name=spec.name)
-        response = await self._stub.ModelConfig(request, timeout=TIMEOUT)
+        response = await _promptly(self._stub.ModelConfig(request))
         kinds = {group.kind for group in response.config.instance_group}
         return "gpu" if model_config_pb2.ModelInstanceGroup.KIND_GPU in kinds else "cpu"
 
     async def is_live(self) -> bool:
         try:
-            await self._stub.ServerLive(service_pb2.ServerLiveRequest(), timeout=TIMEOUT)
+            await _promptly(self._stub.ServerLive(service_pb2.ServerLiveRequest()))
         except grpc.aio.AioRpcError:
             return False
         return True
@@ -144,7 +143,20 @@ class TritonClient:
 
     async def unload(self, spec: Spec) -> None:
         request = service_pb2.RepositoryModelUnloadRequest(model_name=spec.name)
-        await self._stub.RepositoryModelUnload(request, timeout=TIMEOUT)
+        await _promptly(self._stub.RepositoryModelUnload(request))
 
     async def close(self) -> None:
         await self._channel.close()
+
+
+async def _promptly(call: Any) -> Any:
+    try:
+        async with patience(TIMEOUT):
+            return await call
+    except TimeoutError:
+        raise _late(f"it gave no answer in {TIMEOUT:.0f} s") from None
+
+
+def _late(why: str) -> grpc.aio.AioRpcError:
+    none = grpc.aio.Metadata()
+    return grpc.aio.AioRpcError(grpc.StatusCode.DEADLINE_EXCEEDED, none, none, why, None)

@@ -19,6 +19,8 @@ from mindgate.loadtest.results import Result, Tally, combine
 
 # A caller whose call failed waits this long, so that refusals do not spin both machines.
 _PAUSE_AFTER_FAILURE = 0.01
+# Each call over HTTP has a connection. Past so many, a process would do little but open more.
+_MOST_CONNECTIONS = 1000
 
 
 class Driver:
@@ -92,6 +94,10 @@ class Driver:
                 with self._counting:
                     self._result.unsent += int(behind * load.per_second / self._plan.processes)
                 return
+            if self._plan.http and self._active > _MOST_CONNECTIONS:
+                with self._counting:
+                    self._result.unsent += due >= self._start
+                continue
             if not self._send(calls, due, again=False):
                 return
             if due >= self._start:

@@ -45,7 +45,7 @@ class Admission:
     def __init__(self, queue: Queue, capacity: int) -> None:
         self._queue = queue
         self._capacity = capacity
-        self._held = 0
+        self.held = 0
         self._gauge = metrics.QUEUED_WORK.labels(queue.name)
         metrics.QUEUE_CAPACITY.labels(queue.name).set(capacity)
 
@@ -53,10 +53,10 @@ class Admission:
         # Work that would outlive its deadline in the queue only crowds out work that would not.
         # A call is answered when its batch is, so the wait counts one more batch.
         batch = self._queue.budget
-        wait = self._queue.pace.seconds_for(self._held + min(self._held, batch))
+        wait = self._queue.pace.seconds_for(self.held + min(self.held, batch))
         left = call.deadline - time.monotonic()
-        too_late = self._held > batch / 2 and wait > _SHARE_OF_DEADLINE * left
-        if too_late or self._held >= self._capacity * (_SHARE_FOR_BATCHES if call.is_batch else 1):
+        too_late = self.held > batch / 2 and wait > _SHARE_OF_DEADLINE * left
+        if too_late or self.held >= self._capacity * (_SHARE_FOR_BATCHES if call.is_batch else 1):
             why = "refusal.would_be_late" if too_late else "refusal.queue_full"
             delay = min(max(wait / 2, _RETRY_DELAYS[0]), _RETRY_DELAYS[1])
             message = Message(why, model=self._queue.name, delay=delay)
@@ -64,10 +64,10 @@ class Admission:
 
     @contextmanager
     def hold(self, work: int) -> Iterator[None]:
-        self._held += work
-        self._gauge.set(self._held)
+        self.held += work
+        self._gauge.set(self.held)
         try:
             yield
         finally:
-            self._held -= work
-            self._gauge.set(self._held)
+            self.held -= work
+            self._gauge.set(self.held)

@@ -1,62 +1,100 @@
-"""Large batches take turns at the worker, and pause in them to let other calls in.
+"""The worker's one queue, in which every call waits for its turn, whatever its transport.
 
-gRPC hands over one call at a time, through a thread of its own. If each had to wait for a whole
-batch, calls would pile up inside gRPC, where none can be refused and a small one waits behind all.
-Between two pauses that thread fetches the next call, so the worker never waits for it.
+The event loop reads its sockets between any two turns, so Triton's replies and the health probes
+wait for one turn at most. Calls of like size from one transport share a lane and keep their order,
+and busy lanes share the worker's time equally. So a small call passes large ones, and a flood
+holds up only its own kind.
 """
 
 import asyncio
-import time
-from collections import deque
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from operator import attrgetter
+from time import monotonic
 
 from mindgate.service.admit.admission import Admission, Pace
 from mindgate.service.call import Call
 
-LARGE = 8 << 10  # bytes: 60 to 130 forms, and the part of a batch that is read between two pauses
-_CAPACITY = 4 << 20  # about half a second of work
-_PAUSE = 6  # turns of the event loop, in which a call that gRPC has ready reaches the service
+_CAPACITY = 4 << 20  # bytes: about half a second of work
+_CALL_BYTES = 1 << 10  # that take as long to answer as a call does to make
+_TURN_SECONDS = float(
+    __import__("os").environ.get("TURN", 0.0005)
+)  # after which a call lets others in, at its next pause
+
+
+@dataclass(slots=True, eq=False)
+class _Lane:
+    waiting: deque[asyncio.Future[None]] = field(default_factory=deque)
+    held: int = 0  # the bytes of those that wait to begin
+    seconds: float = 0  # that it has had, on a clock that the lanes share
 
 
 class Turns:
     name = "gateway"
-    budget = LARGE
+    budget = _CALL_BYTES
 
     def __init__(self) -> None:
         self.pace = Pace(1e-7)
         self.admission = Admission(self, _CAPACITY)
-        self.arrivals = 0  # of all calls, large or not
-        self._waiting: deque[tuple[int, asyncio.Future[None]]] = deque()
-        self._scheduler: asyncio.Task[None] | None = None
-        self._paused = False
+        self._lanes: defaultdict[tuple[str, int], _Lane] = defaultdict(_Lane)
+        self._busy: set[_Lane] = set()  # those in which a call waits
+        self._lane: _Lane | None = None  # whose turn it is
+        self._call: Call | None = None
+        self._began = self._clock = 0.0
 
-    async def wait(self, size: int, call: Call) -> None:
-        """The caller's turn lasts until it awaits anything but `call.pause`."""
-        self.admission.check(call)
-        turn: asyncio.Future[None] = asyncio.Future()
-        self._waiting.append((size, turn))
-        if self._scheduler is None or self._scheduler.done():
-            self._scheduler = asyncio.create_task(self._give_turns())
-        with self.admission.hold(size):
-            await turn
-        call.pause = self._pause
+    def check(self, call: Call) -> None:
+        """Refuses a call if the queue is full, and its lane holds as much as the average."""
+        if self._busy and self._lane_of(call).held * len(self._busy) >= self.admission.held:
+            self.admission.check(call)
 
-    async def _give_turns(self) -> None:
-        while self._waiting:
-            size, turn = self._waiting.popleft()
-            if not turn.done():  # or else its caller has gone
-                began = time.monotonic()
-                turn.set_result(None)
-                await asyncio.sleep(0)
-                while self._paused:  # noqa: ASYNC110 (a pause never waits, so neither does this)
-                    await asyncio.sleep(0)
-                self.pace.note(size, began, time.monotonic())
-
-    async def _pause(self) -> None:
-        self._paused, seen = True, self.arrivals
+    async def begin(self, call: Call) -> None:
+        """Waits for an admitted call's first turn, which lasts until the call awaits anything."""
+        if self._lane is None:
+            await self.wait(call)
+            return
+        lane, work, queued_at = self._lane_of(call), call.size + _CALL_BYTES, monotonic()
+        lane.held += work
         try:
-            for _ in range(_PAUSE):
-                await asyncio.sleep(0)
-                if self.arrivals > seen:  # One call a pause, so a flood cannot starve the batch.
-                    break
+            with self.admission.hold(work):
+                await self.wait(call)
         finally:
-            self._paused = False
+            lane.held -= work
+        self.pace.note(work, queued_at, self._began)
+
+    async def pause(self, call: Call) -> None:
+        """Goes before each piece of a long job, which waits here unless its turn has time left."""
+        if call is not self._call or monotonic() > self._began + _TURN_SECONDS:
+            await self.wait(call, has_begun=True)
+
+    async def wait(self, call: Call, has_begun: bool = False) -> None:
+        lane = self._lane_of(call)
+        lane.seconds = max(lane.seconds, self._clock)  # An idle lane saves up no time.
+        if self._lane is None:
+            self._give_turn(lane)
+        else:
+            turn: asyncio.Future[None] = asyncio.Future()
+            (lane.waiting.appendleft if has_begun else lane.waiting.append)(turn)
+            self._busy.add(lane)
+            await turn
+        self._call, self._began = call, monotonic()
+
+    def _lane_of(self, call: Call) -> _Lane:
+        # Sizes in a lane are within a factor of four.
+        return self._lanes[call.transport, (call.size + _CALL_BYTES).bit_length() // 2]
+
+    def _give_turn(self, lane: _Lane) -> None:
+        self._lane, self._clock = lane, lane.seconds
+        asyncio.get_running_loop().call_soon(self._end_turn, lane)
+
+    def _end_turn(self, lane: _Lane) -> None:
+        if self._call:  # or else its caller had gone
+            lane.seconds += monotonic() - self._began
+        self._lane = self._call = None
+        while self._busy and self._lane is None:
+            lane = min(self._busy, key=attrgetter("seconds"))
+            turn = lane.waiting.popleft()
+            if not lane.waiting:
+                self._busy.remove(lane)
+            if not turn.done():
+                turn.set_result(None)
+                self._give_turn(lane)

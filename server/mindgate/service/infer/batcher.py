@@ -23,8 +23,6 @@ from mindgate.triton.vetting import Version
 Reply = tuple[Arrays, Version] | Fault
 
 _FINEST_ALARM = 0.002  # seconds
-_ENOUGH_JOBS = 32  # past this, a call to Triton is a small part of their cost
-_TURNS_FOR_A_CALL = 12  # of the event loop, for gRPC to bring one from the socket to the queue
 
 
 @dataclass(slots=True, eq=False)
@@ -106,18 +104,8 @@ class Batcher:
                     for job in jobs:
                         if not job.result.done():
                             job.result.set_result(fault)
-                await self._let_in()
         finally:
             self._senders.discard(asyncio.current_task())
-
-    async def _let_in(self) -> None:
-        """Lets the calls that have reached this process join. It yields, and never sleeps."""
-        seen = 0
-        # A job that is a batch in itself gains nothing by waiting for others.
-        while seen < len(self._queue) < _ENOUGH_JOBS and self._queue[0].work <= self.budget / 2:
-            seen = len(self._queue)
-            for _ in range(_TURNS_FOR_A_CALL):
-                await asyncio.sleep(0)
 
     def _take(self) -> list[_Job]:
         if devices := [version.device for _, version in self.pool.up()]:

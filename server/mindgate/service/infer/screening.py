@@ -40,7 +40,7 @@ class Screener:
         texts = [text for each in people for text in each.texts.values() if not text.is_too_long]
         wordings, answers = _for_phrases(people, all_text=False)
         self._admit(bool(gapped), texts, wordings, people, call)
-        scan = await self._text.scan(wordings, answers)
+        scan = await self._text.scan(wordings, answers, call)
         unsure = [each for each in wordings if not scan.gravities[each] and needs_model(each)]
         texts += [Text("questions", [statement(wording)]) for wording in unsure]
         inferred, assessed = await self._consult([*gapped.values()], texts, call)
@@ -58,11 +58,11 @@ class Screener:
                 _count(own)
         return results
 
-    async def skim(self, people: Sequence[Intake], fault: Fault) -> list[Screened]:
+    async def skim(self, people: Sequence[Intake], fault: Fault, call: Call) -> list[Screened]:
         """What arithmetic and the phrases find in a call that is refused as a whole."""
         in_overload = fault.retry_after is not None
         most = limits.MAX_SCANNED_IN_OVERLOAD if in_overload else limits.MAX_SCANNED_CHARACTERS
-        scan = await self._text.scan(*_for_phrases(people, all_text=True), most)
+        scan = await self._text.scan(*_for_phrases(people, all_text=True), call, most)
         results = []
         for person in people:
             own = {part: _by_phrases(text, scan) for part, text in person.texts.items()}

@@ -1,11 +1,10 @@
 """Has text read by the phrases and the model, or by the phrases alone."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from mindgate.core import limits
 from mindgate.core.errors import Fault, ModelDown
@@ -13,6 +12,7 @@ from mindgate.core.messages import Message
 from mindgate.models import text
 from mindgate.models.flags import Flag, phrase_flags
 from mindgate.service.admit.admission import Admission
+from mindgate.service.admit.turns import Turns
 from mindgate.service.call import Call
 from mindgate.service.infer.batcher import Batcher, Reply
 from mindgate.service.record import metrics
@@ -22,10 +22,7 @@ from mindgate.text.crisis import Phrases
 from mindgate.text.questions import Topics, statement
 from mindgate.triton.pool import Pool
 
-T = TypeVar("T")
-
 _SHARE_FOR_ONE_CALL = 1 / 8  # of the queue, so that other callers' people get their turn
-_SHORT = 1000  # characters, which take less time to prepare than to hand to a thread
 
 
 class Assessed(NamedTuple):
@@ -45,66 +42,61 @@ class Scan(NamedTuple):
 
 
 class TextAssessor:
-    def __init__(self, pool: Pool, capacity: int, phrases: Phrases) -> None:
+    def __init__(self, pool: Pool, capacity: int, phrases: Phrases, turns: Turns) -> None:
         self._batcher = Batcher(pool, pool.spec.join)
         self.admission = Admission(self._batcher, capacity)
         self._share = capacity * _SHARE_FOR_ONE_CALL
         self._phrases, self._topics = phrases, Topics(phrases)
-        # Long text would hold up the event loop. More threads would only contend for the GIL.
-        self._thread = ThreadPoolExecutor(1, "reader")
+        self._turns = turns
         self._prepare_seconds = metrics.STAGE_SECONDS.labels(pool.spec.name, "prepare")
         self._interpret_seconds = metrics.STAGE_SECONDS.labels(pool.spec.name, "interpret")
         self._unread = metrics.UNREAD.labels(pool.spec.name)
 
     async def assess(self, texts: Sequence[Text], call: Call) -> list[Assessed]:
-        cleaned = [[*map(read_answer, each.answers)] for each in texts]
+        cleaned = []
+        for each in texts:
+            await self._turns.pause(call)
+            cleaned.append([*map(read_answer, each.answers)])
         work = sum(map(text.work, cleaned))
         outcomes: dict[int, Assessed] = {}
         waiting = iter(range(len(texts)))
 
         async def work_through() -> None:
             for row in waiting:
+                await self._turns.pause(call)
                 outcomes[row] = await self._assess_one(texts[row], cleaned[row], call)
 
         count = max(1, int(len(texts) * min(1, self._share / work)))  # in hand at once
         with self.admission.hold(work * count // len(texts)):
-            tasks = [asyncio.create_task(work_through()) for _ in range(count)]
+            others = [asyncio.create_task(work_through()) for _ in range(count - 1)]
             try:
-                await asyncio.gather(*tasks)
+                await work_through()
+                for task in others:
+                    await task
             finally:
-                for task in tasks:
+                for task in others:
                     task.cancel()
         return [outcomes[row] for row in range(len(texts))]
 
-    async def scan(self, wordings: list[str], answers: list[str], most: int | None = None) -> Scan:
+    async def scan(
+        self, wordings: list[str], answers: list[str], call: Call, most: int | None = None
+    ) -> Scan:
         """With `most`, only so many characters in all are read."""
-        whole = [*wordings, *answers]
+        whole, found = [*wordings, *answers], Scan({}, {})
         read = limits.within(whole[: limits.MAX_SCANNED_ANSWERS], most) if most else whole
-
-        def search() -> Scan:
-            found = Scan({}, {})
-            for place, (original, part) in enumerate(zip(whole, read, strict=False)):
-                if place < len(wordings):
-                    found.gravities[original] = self._topics.gravity(statement(part))
-                elif part:
-                    found.flags[original] = phrase_flags([read_answer(part)], self._phrases)
-            return found
-
-        if (work := sum(map(len, read))) <= limits.MAX_SCANNED_IN_OVERLOAD:
-            return search()
-        with self.admission.hold(work):
-            return await self._in_thread(search)
-
-    async def _in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        for place, (original, part) in enumerate(zip(whole, read, strict=False)):
+            await self._turns.pause(call)
+            if place < len(wordings):
+                found.gravities[original] = self._topics.gravity(statement(part))
+            elif part:
+                found.flags[original] = phrase_flags([read_answer(part)], self._phrases)
+        return found
 
     async def _assess_one(self, given: Text, answers: list[Answer], call: Call) -> Assessed:
         somatic = any(version.calibration.somatic for _, version in self._batcher.pool.up())
-        prepare = partial(text.prepare, answers, self._phrases, given.explain, somatic)
-        work = text.work(answers)
         with self._prepare_seconds.time():
-            prepared = prepare() if work <= _SHORT else await self._in_thread(prepare)
-        return await self._consult(given, prepared, work, call)
+            prepared = text.prepare(answers, self._phrases, given.explain, somatic)
+        return await self._consult(given, prepared, text.work(answers), call)
 
     async def _consult(
         self, given: Text, prepared: text.PreparedText, work: int, call: Call

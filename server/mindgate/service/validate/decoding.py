@@ -1,6 +1,6 @@
 """Decodes protobuf so that a bad row or a bad string costs nothing beside it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,13 +10,10 @@ from google.protobuf.message import DecodeError
 from google.protobuf.message import Message as Proto
 
 from mindgate.core.errors import Fault, Refusal
-from mindgate.core.limits import MAX_SCANNED_ANSWERS, MAX_SCANNED_ROWS
+from mindgate.core.limits import MAX_SCANNED_ANSWERS
 from mindgate.core.messages import Message
-from mindgate.service.admit.turns import LARGE
-from mindgate.service.call import Call
 from mindgate.v1 import screening_pb2 as pb
 
-Row = TypeVar("Row")
 P = TypeVar("P", bound=Proto)
 
 UNDECODABLE = Fault(Message("refusal.undecodable"), "request")
@@ -30,24 +27,13 @@ class Received(NamedTuple):
     row_faults: Mapping[int, Fault] = {}  # of a batch
 
 
-async def read_batch(
-    request: Received, read: Callable[[bytes, list[Fault]], Row], most: int, call: Call
-) -> tuple[list[Row], Fault | None]:
-    """The rows, and the fault of the batch as a whole."""
+def split_batch(encoded: bytes) -> Sequence[bytes]:
     try:  # Every kind of batch has its rows in the same field.
-        encoded = _undecoded(pb.BatchScreenRequest.DESCRIPTOR).FromString(request.encoded).requests
+        batch = _undecoded(pb.BatchScreenRequest.DESCRIPTOR).FromString(encoded)
     except DecodeError:
         raise Refusal(UNDECODABLE) from None
-    call.rows = len(encoded)
-    between_pauses = 1 + call.rows * LARGE // (len(request.encoded) or 1)
-    rows, faults = [], request.row_faults
-    for index, row in enumerate(encoded[:MAX_SCANNED_ROWS]):
-        if call.pause and index % between_pauses == 0:
-            await call.pause()
-        rows.append(read(row, [faults[index]] if index in faults else []))
-    if request.fault or 1 <= call.rows <= most:
-        return rows, request.fault
-    return rows, Fault(Message("refusal.count", most=most, count=call.rows), "requests")
+    rows: Sequence[bytes] = batch.requests
+    return rows
 
 
 def decode(kind: type[P], encoded: bytes, faults: list[Fault]) -> P:
