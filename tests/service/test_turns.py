@@ -73,6 +73,20 @@ def test_a_flood_is_refused_and_leaves_room_and_half_the_time_to_the_other_trans
     assert Counter(call.transport for call in pieces[:33])["grpc"] == 15
 
 
+def test_refusals_leave_most_of_the_time_to_the_calls_that_were_admitted(clock):
+    async def scene():
+        worker = Worker(clock)
+        work = worker.start(LARGE, 500)
+        refusals = [Call("Screen", "", {}) for _ in range(2000)]
+        waits = [asyncio.create_task(worker.turns.wait_to_refuse(call)) for call in refusals]
+        await work
+        refused = sum(each.done() for each in waits)
+        await asyncio.gather(*waits)
+        return refused
+
+    assert asyncio.run(scene()) == pytest.approx(500 * PIECE / 0.001, abs=5)
+
+
 CALLS = st.tuples(
     st.sampled_from([SMALL, 5000, LARGE]),
     st.integers(1, 12),

@@ -66,8 +66,7 @@ class Service:
         try:
             body = await self._let_in(call, fetch)
             if isinstance(body, Fault):
-                # A refusal takes a turn too, or callers who try again at once would get them all.
-                await self._turns.wait(call)
+                await self._turns.wait_to_refuse(call)
                 raise Refusal(body)
             await self._turns.begin(call)
             if method.admission:

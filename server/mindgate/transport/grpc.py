@@ -25,24 +25,26 @@ Handler: TypeAlias = "grpc.RpcMethodHandler[Any, Any]"
 
 def add_service(server: grpc.aio.Server, service: Service) -> None:
     """Add it last, since it refuses every method that nothing before it serves."""
-    # gRPC keeps a line of new calls for each registered method, and one for all the others.
-    handlers = {name: _handler(service, name) for name in service.methods}
-    server.add_registered_method_handlers(SERVICE_NAME, handlers)
-    server.add_generic_rpc_handlers([_AnyOtherMethod(service)])
-
-
-def _handler(service: Service, method: str) -> Handler:
-    # It takes a stream of bytes, which looks the same on the wire as one message. So a request
+    # Each takes a stream of bytes, which looks the same on the wire as one message. So a request
     # that is too large, or does not parse, reaches the service and is audited.
-    return grpc.stream_unary_rpc_method_handler(partial(_answer, service, method))
+    handlers: dict[str, Handler] = {
+        name: grpc.stream_unary_rpc_method_handler(partial(_answer, service, name))
+        for name in (*service.methods, UNKNOWN_METHOD)
+    }
+    server.add_generic_rpc_handlers([_Router(handlers)])
+    # gRPC hands over new calls in order, from a line for each registered method and one for the
+    # rest. Batches must not hold up single calls there, but each line makes every call dearer.
+    batches = {name: handlers[name] for name in service.methods if name.startswith("Batch")}
+    server.add_registered_method_handlers(SERVICE_NAME, batches)
 
 
-class _AnyOtherMethod(grpc.GenericRpcHandler):
-    def __init__(self, service: Service) -> None:
-        self._handler = _handler(service, UNKNOWN_METHOD)
+class _Router(grpc.GenericRpcHandler):
+    def __init__(self, handlers: dict[str, Handler]) -> None:
+        self._by_path = {f"/{SERVICE_NAME}/{name}": each for name, each in handlers.items()}
+        self._unknown = handlers[UNKNOWN_METHOD]
 
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> Handler:
-        return self._handler
+        return self._by_path.get(handler_call_details.method, self._unknown)
 
 
 async def _answer(

@@ -17,9 +17,8 @@ from mindgate.service.call import Call
 
 _CAPACITY = 4 << 20  # bytes: about half a second of work
 _CALL_BYTES = 1 << 10  # that take as long to answer as a call does to make
-_TURN_SECONDS = float(
-    __import__("os").environ.get("TURN", 0.0005)
-)  # after which a call lets others in, at its next pause
+_TURN_SECONDS = 0.0005  # after which a call lets others in, at its next pause
+_REFUSAL_SECONDS = 0.001  # that one counts as: about ten times what it takes
 
 
 @dataclass(slots=True, eq=False)
@@ -49,14 +48,14 @@ class Turns:
 
     async def begin(self, call: Call) -> None:
         """Waits for an admitted call's first turn, which lasts until the call awaits anything."""
-        if self._lane is None:
-            await self.wait(call)
-            return
         lane, work, queued_at = self._lane_of(call), call.size + _CALL_BYTES, monotonic()
+        if self._lane is None:
+            await self._wait(lane, call)
+            return
         lane.held += work
         try:
             with self.admission.hold(work):
-                await self.wait(call)
+                await self._wait(lane, call)
         finally:
             lane.held -= work
         self.pace.note(work, queued_at, self._began)
@@ -64,10 +63,15 @@ class Turns:
     async def pause(self, call: Call) -> None:
         """Goes before each piece of a long job, which waits here unless its turn has time left."""
         if call is not self._call or monotonic() > self._began + _TURN_SECONDS:
-            await self.wait(call, has_begun=True)
+            await self._wait(self._lane_of(call), call, has_begun=True)
 
-    async def wait(self, call: Call, has_begun: bool = False) -> None:
-        lane = self._lane_of(call)
+    async def wait_to_refuse(self, call: Call) -> None:
+        """Refusals have their own lane and a small share, so that a flood cannot take it all."""
+        lane = self._lanes[call.transport, 0]
+        await self._wait(lane, call)
+        lane.seconds += _REFUSAL_SECONDS
+
+    async def _wait(self, lane: _Lane, call: Call, has_begun: bool = False) -> None:
         lane.seconds = max(lane.seconds, self._clock)  # An idle lane saves up no time.
         if self._lane is None:
             self._give_turn(lane)
