@@ -1,6 +1,7 @@
 """`mindgate certs`: an authority, a server and a client, for trying mutual TLS."""
 
 import ipaddress
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -43,7 +44,8 @@ def certs(
     """Make certificates for development. Use your own authority in production."""
     if any(folder.glob("*.pem")) or any(folder.glob("*.key")):
         raise UserError(f"{folder} holds certificates already. Remove them, or name a new folder.")
-    authority = issue(["Mindgate development authority"], None)
+    # Authorities that share a name are mistaken for one another in a file that trusts both.
+    authority = issue([f"Mindgate development authority {secrets.token_hex(6)}"], None)
     try:
         server = issue(["localhost", "127.0.0.1", "::1", *(name or [])], authority)
         folder.mkdir(parents=True, exist_ok=True)
@@ -62,9 +64,15 @@ def certs(
     )
 
 
-def issue(names: Sequence[str], authority: Identity | None, days: float = _DAYS) -> Identity:
-    """A certificate that ends `days` from now. With no authority, it is one itself."""
+def issue(
+    names: Sequence[str], authority: Identity | None, days: float = _DAYS, signs: bool = False
+) -> Identity:
+    """A certificate that ends `days` from now. It is an authority's if it `signs`, or has none.
+
+    It has all that RFC 5280 asks for, since Python verifies strictly from 3.13.
+    """
     key = ec.generate_private_key(ec.SECP256R1())
+    signs, signer = signs or not authority, authority.key if authority else key
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, names[0])])
     end = datetime.now(UTC) + timedelta(days)
     builder = x509.CertificateBuilder(
@@ -74,13 +82,34 @@ def issue(names: Sequence[str], authority: Identity | None, days: float = _DAYS)
         serial_number=x509.random_serial_number(),
         not_valid_before=end - timedelta(_DAYS + 1),
         not_valid_after=end,
-    ).add_extension(x509.BasicConstraints(ca=not authority, path_length=None), critical=True)
-    if authority:
+    )
+    for critical in (x509.BasicConstraints(ca=signs, path_length=None), _key_usage(signs)):
+        builder = builder.add_extension(critical, critical=True)
+    extensions: list[x509.ExtensionType] = [
+        x509.SubjectKeyIdentifier.from_public_key(key.public_key()),
+        x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()),
+    ]
+    if not signs:
         uses = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
-        builder = builder.add_extension(x509.ExtendedKeyUsage(uses), critical=False)
-        alternatives = x509.SubjectAlternativeName(map(_general_name, names))
-        builder = builder.add_extension(alternatives, critical=False)
-    return Identity(builder.sign(authority.key if authority else key, hashes.SHA256()), key)
+        extensions.append(x509.ExtendedKeyUsage(uses))
+        extensions.append(x509.SubjectAlternativeName(map(_general_name, names)))
+    for extension in extensions:
+        builder = builder.add_extension(extension, critical=False)
+    return Identity(builder.sign(signer, hashes.SHA256()), key)
+
+
+def _key_usage(signs: bool) -> x509.KeyUsage:
+    return x509.KeyUsage(
+        digital_signature=True,
+        key_cert_sign=signs,
+        crl_sign=signs,
+        content_commitment=False,
+        key_encipherment=False,
+        data_encipherment=False,
+        key_agreement=False,
+        encipher_only=False,
+        decipher_only=False,
+    )
 
 
 def _general_name(name: str) -> x509.GeneralName:

@@ -56,6 +56,8 @@ class TlsFiles:
         # gRPC would take a mismatched pair, and then fail every handshake.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.verify_mode = ssl.CERT_REQUIRED
+        # As gRPC does, trust an intermediate authority that is listed without its root.
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
         context.load_verify_locations(self.ca)
         if self.cert:
             context.load_cert_chain(self.cert, self.key, password="")
