@@ -203,6 +203,10 @@ def test_one_sitting_is_filed_once_and_any_other_is_not_lost(server):
     assert file(r.response(items, subject={"reference": "Patient/p2"})) == 2
     assert file(r.response(items, authored="2027-04-01")) == 2
     assert file(r.response(r.by_code([3] * 9), status="amended")) == 2
+    assert [file(r.response(items, authored=None)) for _ in range(2)] == [2, 0]
+    assert [file(r.response(items, authored=None, id=None)) for _ in range(2)] == [2, 2]
+    times = ["2027-05-01T09:00:00", "2027-05-01T15:00:00", "2027-05-01T09:00:00"]
+    assert [file(r.response(items, authored=time, id=None)) for time in times] == [2, 2, 0]
 
 
 @pytest.mark.parametrize("case", [*r.REFUSED, *r.MALFORMED])
@@ -249,6 +253,34 @@ def test_the_capability_statement_names_what_is_served(server):
     assert "LOINC" in entry["resource"]["copyright"]
     missing = send(server, "GET", "/fhir/Questionnaire/hads")
     assert (missing.status, missing.json["issue"][0]["code"]) == (404, "not-found")
+
+
+def test_a_questionnaire_is_found_by_its_url_and_version(server):
+    form = send(server, "GET", "/fhir/Questionnaire/gad7").json
+    for version, total in ((form["version"], 1), ("0", 0)):
+        found = send(server, "GET", f"/fhir/Questionnaire?url={form['url']}|{version}")
+        assert found.json["total"] == total
+
+
+@pytest.mark.parametrize(
+    ("query", "accept", "status"),
+    [
+        ("", "application/fhir+xml", 406),
+        ("", "application/xml, application/fhir+json;q=0", 406),
+        ("?_format=xml", "*/*", 406),
+        ("?_format=application/fhir+json", "application/fhir+xml", 200),
+        ("", "application/fhir+xml;q=1.0, application/fhir+json;q=0.9", 200),
+        ("", "text/html,application/xml;q=0.9,*/*;q=0.8", 200),
+    ],
+)
+def test_only_json_is_offered(server, query, accept, status):
+    for call in (
+        ("GET", f"/fhir/metadata{query}", None),
+        ("POST", r.EXTRACT + query, r.RESULTS["risky"]),
+    ):
+        reply = send(server, *call, {"Accept": accept})
+        assert reply.status == status
+        assert len(audited(server, reply.headers["X-Request-Id"])) == 1
 
 
 def test_a_response_keeps_its_identifier_from_release_to_release(server):

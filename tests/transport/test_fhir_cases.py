@@ -66,6 +66,21 @@ def test_the_questionnaire_parameter_says_which_item_is_which_and_how_answers_co
     )
     reply = r.extract(server, case("questionnaire-parameter-counts-from-1"))
     assert reply.status == 422 and "other options" in reply.json["issue"][0]["diagnostics"]
+    assert not is_urgent(reply)
+
+
+@pytest.mark.parametrize("answer", [r.integer, lambda n: r.weighed(n, code=f"o{n}")])
+@pytest.mark.parametrize("ninth", [1, 2, 4])
+@pytest.mark.parametrize("links", [[f"q{n}" for n in range(1, 10)], "abcdefghi"])
+def test_a_form_that_counts_from_1_is_refused_and_urgent_only_above_its_lowest(
+    server, answer, ninth, links
+):
+    options = [answer(n) for n in range(1, 5)]
+    items = [{"linkId": link, "answerOption": options} for link in links]
+    answers = [r.item(link, answer(n)) for link, n in zip(links, [1] * 8 + [ninth], strict=True)]
+    form = {"id": "f", "name": "PHQ9", "item": items}
+    reply = r.extract(server, r.response(answers, "#f", contained=[form]))
+    assert (reply.status, is_urgent(reply)) == (422, ninth > 1)
 
 
 def test_a_labels_first_clause_is_known_and_a_t_score_is_no_total(server):

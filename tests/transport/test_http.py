@@ -1,5 +1,6 @@
 """What HTTP adds to a call: headers, refusals, limits and its description."""
 
+import gzip
 import json
 import select
 import time
@@ -77,7 +78,9 @@ def test_a_full_batch_is_not_refused_for_its_indentation(server):
         ("GET", "Screen", {}, 405, "only POST"),
         ("POST", "Screen", {"Content-Type": "text/plain"}, 415, "application/json"),
         ("POST", "Screen", {"Content-Type": "application/json; charset=gbk"}, 415, "UTF-8"),
-        ("POST", "Screen", {"Content-Encoding": "gzip"}, 415, "uncompressed"),
+        ("POST", "Screen", {"Content-Encoding": "br"}, 415, "gzip"),
+        ("POST", "Screen", {"Content-Encoding": "gzip"}, 400, "gzip"),
+        ("POST", "Screen", {"Content-Type": "application/json; charset=utf8"}, 200, "URGENT"),
         ("POST", "Screen", {"Connect-Timeout-Ms": "5s"}, 400, "milliseconds"),
         ("POST", "Screen", {"Cookie": "a" * 9000}, 400, "8 KiB"),
         (
@@ -93,6 +96,30 @@ def test_a_misdirected_request_is_told_why(server, verb, method, headers, status
     reply = send(server, verb, f"{SERVICE}/{method}", BODY, headers)
     assert (reply.status, reply.headers.get_content_type()) == (status, "application/json")
     assert words in reply.body.decode()
+
+
+GZIP = {"Content-Encoding": "gzip"}
+
+
+@pytest.mark.parametrize(
+    ("packed", "status"),
+    [
+        (gzip.compress(BODY.ljust(MAX_REQUEST_BYTES)), "OK"),
+        (gzip.compress(BODY.ljust(MAX_REQUEST_BYTES + 1)), "RESOURCE_EXHAUSTED"),
+        (gzip.compress(BODY)[:-1], "INVALID_ARGUMENT"),
+        (gzip.compress(BODY) * 2, "INVALID_ARGUMENT"),
+    ],
+    ids=["full", "too large", "cut short", "two streams"],
+)
+def test_gzip_is_taken_whole_and_within_the_limit(server, packed, status):
+    reply = post(server, "Screen", packed, GZIP)
+    assert reply.status == {"OK": 200, "RESOURCE_EXHAUSTED": 413}.get(status, 400)
+    assert audited(server, reply.headers["X-Request-Id"])[0]["status"] == status
+
+
+def test_stickers_are_not_taken_for_arrays(server):
+    reply = post(server, "BatchScreen", {"requests": [{"comments": ["[流泪]" * 60]}] * 1000})
+    assert [[*row] for row in reply.json["results"]] == [["response"]] * 1000
 
 
 def test_a_body_may_wait_to_be_asked_for_and_come_in_chunks(server):
@@ -122,6 +149,7 @@ def test_huge_deep_and_crowded_bodies_are_refused_in_bounded_memory(small, path)
 
     before = peak()
     assert send(small, "POST", path, (b" " * (1 << 20) for _ in range(200))).status == 413
+    assert send(small, "POST", path, gzip.compress(bytes(200 << 20), 1), GZIP).status == 413
     for body, words in {
         b"[" * 40_000 + b"]" * 40_000: "nested far more deeply",
         b'{"item":' * 40_000: "nested far more deeply",
@@ -160,6 +188,7 @@ def test_slow_headers_and_a_slow_body_are_cut_off(server):
         headers, body = pool.map(trickle, [head()[:-2] + b"A: b", head("Content-Length: 100")])
     assert (headers.status, body.status) == (408, 408)
     assert "headers did not arrive within 5 s" in headers.json["message"]
+    assert audited(server, headers.headers["X-Request-Id"])[0]["status"] == "DEADLINE_EXCEEDED"
     assert "body came too slowly" in body.json["message"]
 
 

@@ -7,11 +7,26 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from cryptography import x509
 
+from mindgate.process import devcerts
+from mindgate.process.devcerts import issue
 from tests.service.guards import MARKER, TRACE, collecting, make_certs
+from tests.service.test_access import codes, stub_as
 from tests.support import INTERVIEW, REQUESTS, running_server, wait_until
 from tests.transport import responses as r
-from tests.transport.calls import JSON, PHQ9, SERVICE, connect, dial, head, post, receive, send
+from tests.transport.calls import (
+    JSON,
+    PHQ9,
+    SERVICE,
+    audited,
+    connect,
+    dial,
+    head,
+    post,
+    receive,
+    send,
+)
 
 EVERY_CALL = [
     *(("POST", f"{SERVICE}/{method}", request) for method, request in REQUESTS.items()),
@@ -67,6 +82,42 @@ def test_every_path_admits_only_a_listed_identity(guarded, name, status):
     assert statuses(server, context_as(certs, name)) == {status}
 
 
+def test_an_intermediate_authority_alone_admits_its_own_clients_on_both_transports(
+    server, tmp_path
+):
+    root = issue(["root"], None)
+    root.write(tmp_path, "ca")
+    issue(["127.0.0.1"], root).write(tmp_path, "server")
+    for name in ("ward", "canteen"):
+        (issuing := issue([f"{name} issuing"], root, signs=True)).write(tmp_path, f"{name}-ca")
+        issue(["ward"], issuing).write(tmp_path, name)
+        with (tmp_path / f"{name}.pem").open("ab") as chain:
+            chain.write((tmp_path / f"{name}-ca.pem").read_bytes())
+    with running_server(
+        f"--triton={server.triton}",
+        "--http-port=0",
+        "--workers=1",
+        f"--tls-cert={tmp_path}/server.pem",
+        f"--tls-key={tmp_path}/server.key",
+        f"--tls-client-ca={tmp_path}/ward-ca.pem",
+        "--allowed-clients=ward",
+    ) as guarded:
+        for name, expected in {
+            "ward": (200, "OK"),
+            "canteen": ("no connection", "UNAVAILABLE"),
+        }.items():
+            over_http = statuses(guarded, context_as(tmp_path, name))
+            assert (*over_http, *codes(stub_as(guarded, tmp_path, name))) == expected
+
+
+def test_no_two_development_authorities_share_a_name(tmp_path):
+    def subject(folder):
+        devcerts.certs(folder)
+        return x509.load_pem_x509_certificate((folder / "ca.pem").read_bytes()).subject
+
+    assert subject(tmp_path / "one") != subject(tmp_path / "other")
+
+
 def test_plaintext_is_refused(guarded):
     assert statuses(guarded[0], None) == {"no connection"}
 
@@ -77,6 +128,10 @@ def test_the_audit_names_the_caller_admitted_or_not(guarded):
         post(server, "Screen", PHQ9, tls=context_as(certs, name))
     last = [(each["caller"], each["status"]) for each in server.records() if "caller" in each][-2:]
     assert last == [("clinic", "OK"), ("ward.example", "PERMISSION_DENIED")]
+    for name, caller, status in (("aliased", "clinic", 404), ("unlisted", "ward.example", 403)):
+        reply = send(server, "GET", "/nowhere", tls=context_as(certs, name))
+        (record,) = audited(server, reply.headers["X-Request-Id"])
+        assert (record["caller"], reply.status) == (caller, status)
 
 
 def test_certificates_rotate_and_an_old_session_does_not_outlive_them(guarded, tmp_path):
@@ -168,5 +223,5 @@ def test_sigterm_under_load_loses_no_accepted_request(server):
             uploading.sendall(b"}")
             assert receive(uploading).status == 200
         assert victim.process.wait(30) == 0
-        audited = [record["status"] for record in victim.records() if "caller" in record]
-    assert audited == ["OK"] * (answered + 1)
+        recorded = [record["status"] for record in victim.records() if "caller" in record]
+    assert recorded == ["OK"] * (answered + 1)

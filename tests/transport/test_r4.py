@@ -1,4 +1,5 @@
-"""Every kind of resource that is emitted, against R4's JSON schema and its invariants."""
+"""Every kind of resource that is emitted, against R4's JSON schema and its invariants,
+and filed in Medplum's router."""
 
 import json
 import shutil
@@ -77,3 +78,16 @@ def test_against_the_definitions_and_invariants(r4, emitted):
     *faults, control = json.loads(subprocess.check_output(command, input=given))
     assert [fault for each in faults for fault in each] == []
     assert "obs-6" in str(control)
+
+
+def test_filing_twice_in_medplum_creates_nothing_new(r4, server):
+    def bundle(body):
+        return r.extract(server, body).json["parameter"][0]["resource"]
+
+    first, undated = r.RESULTS["interview"], r.response(r.by_code(r.PHQ), id=None, authored=None)
+    bundles = [bundle(first), bundle(first), *[bundle(undated)] * 2, bundle(undated)]
+    command = ["node", "--experimental-websocket", r4 / "file.js"]
+    after = json.loads(subprocess.check_output(command, input=json.dumps(bundles).encode()))
+    assert [len(each["observations"]) for each in after] == [3, 3, 5, 5, 7]
+    assert [{*each["statuses"]} for each in after] == [{"201"}, {"200"}, {"201"}, {"200"}, {"201"}]
+    assert after[0]["observations"] == after[1]["observations"]

@@ -36,7 +36,7 @@ from mindgate.service.record.audit import AuditLog
 from mindgate.service.service import Service
 from mindgate.text.crisis import load_phrases
 from mindgate.transport.grpc import SERVICE_NAME, add_service
-from mindgate.transport.http import Router, refuse_unrouted
+from mindgate.transport.http import Router
 from mindgate.transport.listener import Listener
 from mindgate.triton.discovery import discover, join_address
 from mindgate.triton.pool import Pool
@@ -56,7 +56,8 @@ async def work() -> None:
     service = _build_service(settings, pools, audit)
     checks = health.aio.HealthServicer()
     server = _build_server(settings, service, checks, tls)
-    http = Listener(Router(service), refuse_unrouted, tls.http_context, settings.max_connection_age)
+    router = Router(service)
+    http = Listener(router, router.refuse_unrouted, tls.http_context, settings.max_connection_age)
     for spec in SPECS.values():
         _ = spec.preprocessing  # loads jieba and the tokenizer
     load_every_section()

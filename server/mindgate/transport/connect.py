@@ -10,12 +10,12 @@ from google.protobuf.message_factory import GetMessageClass
 
 from mindgate.core.errors import Fault, Refusal
 from mindgate.core.limits import MAX_JSON_CONTAINERS, MAX_SCANNED_ROWS
-from mindgate.core.messages import Language
+from mindgate.service.call import Call
 from mindgate.service.methods import Refused
 from mindgate.service.respond.errors import status_of
 from mindgate.service.validate.decoding import Received
 from mindgate.transport import json_text, proto_json
-from mindgate.transport.exchange import Exchange
+from mindgate.transport.exchange import Exchange, respond
 
 JSON, BINARY = "application/json", "application/proto"
 _MEDIA_TYPES = (JSON, BINARY)
@@ -34,10 +34,10 @@ class Procedure:
         is_binary = exchange.media_type == BINARY
         reply = await exchange.ask(Received if is_binary else self._decode, _MEDIA_TYPES)
         if isinstance(reply, Refused):
-            return refuse(exchange, reply)
+            return refuse(exchange.call, reply)
         if is_binary:
-            return exchange.respond(reply.SerializeToString(), BINARY)
-        return exchange.respond(proto_json.to_json(reply), JSON)
+            return respond(exchange.call, reply.SerializeToString(), BINARY)
+        return respond(exchange.call, proto_json.to_json(reply), JSON)
 
     def _decode(self, body: bytes) -> Received:
         row_faults: dict[int, Fault] = {}
@@ -46,9 +46,8 @@ class Procedure:
             case (("requests", list(rows)),) if self._read_row and type(given) is tuple:
                 # Each row is read apart, so that a bad one fails alone. The rest are only counted.
                 fields, fault = {"requests": [{}] * len(rows)}, None
-                if (
-                    len(rows) > MAX_JSON_CONTAINERS
-                ):  # Objects are counted in parsing, so these are none.
+                # Objects are counted in parsing, so this many rows are not objects.
+                if len(rows) > MAX_JSON_CONTAINERS:
                     raise Refusal(json_text.fault("requests", "rows"))
                 for index, row in enumerate(rows[:MAX_SCANNED_ROWS]):
                     fields["requests"][index], own = _read(self._read_row, row)
@@ -65,12 +64,8 @@ def _read(read: proto_json.Read, given: object) -> tuple[Any, Fault | None]:
     return fields, faults[0]._replace(field=faults[0].field or "request") if faults else None
 
 
-def refuse(exchange: Exchange, refused: Refused) -> web.Response:
-    return exchange.respond(error_json(refused, exchange.call.language), JSON, refused.fault)
-
-
-def error_json(refused: Refused, language: Language) -> bytes:
-    status = status_of(refused.fault, language, refused.findings)
+def refuse(call: Call, refused: Refused) -> web.Response:
+    status = status_of(refused.fault, call.language, refused.findings)
     error: dict[str, object] = {
         "code": refused.fault.code.lower(),
         "message": status.message,
@@ -86,4 +81,4 @@ def error_json(refused: Refused, language: Language) -> bytes:
             }
             for detail in status.details
         ]
-    return proto_json.dumps(error)
+    return respond(call, proto_json.dumps(error), JSON, refused.fault)

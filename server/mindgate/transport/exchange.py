@@ -2,7 +2,9 @@
 
 import asyncio
 import math
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from time import monotonic
 from typing import cast
 
@@ -17,8 +19,8 @@ from mindgate.service.call import REQUEST_ID_HEADER, Call
 from mindgate.service.methods import Refused
 from mindgate.service.service import Decode, Service
 from mindgate.service.validate.decoding import Received
+from mindgate.transport.connection import PATIENCE, Connection
 from mindgate.transport.json_text import fault
-from mindgate.transport.listener import PATIENCE, Connection
 
 TIMEOUT_HEADER = "Connect-Timeout-Ms"
 # The Connect protocol's, for the codes that the service gives.
@@ -30,6 +32,8 @@ _HTTP_STATUSES = {
     "UNAVAILABLE": 503,
     "DEADLINE_EXCEEDED": 504,
 }
+_UTF_8 = ("utf-8", "utf8")
+_PLAIN, _GZIP = ("", "identity"), ("gzip", "x-gzip")
 _SLOWEST_UPLOAD = 1 << 16  # bytes a second
 _MOST_UPLOADING = 16 * MAX_REQUEST_BYTES  # in the unfinished bodies of one worker
 _UPLOAD_RETRY_DELAY = 1.0
@@ -49,6 +53,7 @@ class Exchange:
         self._seconds = int(timeout) / 1000 if timeout and is_sound else None
         self.call = Call(method, connection.peer, headers, self._seconds, connection.names)
         self.media_type = headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        self._encoding = headers.get("Content-Encoding", "").lower()
 
     async def ask(
         self, decode: Decode = Received, media_types: Sequence[str] = ()
@@ -61,39 +66,34 @@ class Exchange:
         async def fetch() -> bytes:
             if self._seconds is None and TIMEOUT_HEADER in self.request.headers:
                 raise Refusal(fault(TIMEOUT_HEADER, "timeout"))
-            return await self._body(media_types) if media_types else b""
+            body = await self._body(media_types) if media_types else b""
+            if self._encoding in _GZIP:  # The queue goes by size, which gzip states at its end.
+                self.call.size = min(int.from_bytes(body[-4:], "little"), MAX_REQUEST_BYTES)
+            return body
+
+        def unpack(body: bytes) -> Received:
+            return decode(_gunzip(body) if body and self._encoding in _GZIP else body)
 
         if self._seconds is None:
-            return await self._service.handle(self.call, fetch, decode)
+            return await self._service.handle(self.call, fetch, unpack)
         try:
             async with asyncio.timeout(self._seconds):
-                return await self._service.handle(self.call, fetch, decode)
+                return await self._service.handle(self.call, fetch, unpack)
         except TimeoutError:
             return Refused(http_fault(504, "DEADLINE_EXCEEDED", "late"))
 
-    def respond(self, body: bytes, media_type: str, failure: Fault | None = None) -> web.Response:
-        headers = {
-            "Content-Type": media_type,
-            "Cache-Control": "no-store",
-            "X-Content-Type-Options": "nosniff",
-            "Server": "mindgate",
-            REQUEST_ID_HEADER: self.call.request_id,
-        }
-        if failure is None:
-            return web.Response(body=body, headers=headers)
-        if failure.retry_after is not None:
-            headers["Retry-After"] = str(math.ceil(failure.retry_after))
-        status = failure.http_status or _HTTP_STATUSES[failure.code]
-        return web.Response(body=body, status=status, headers=headers)
+    def turn_away(self, why: Fault) -> Refused:
+        """In place of `ask`, so that the call is audited all the same."""
+        return self._service.refuse(self.call, why)
 
     async def _body(self, media_types: Sequence[str]) -> bytes:
         request = self.request
         # Being strict here also keeps a web page from posting to a server on loopback.
         has_charset = ";" in request.headers.get("Content-Type", "") and request.charset
-        if self.media_type not in media_types or (has_charset or "utf-8").lower() != "utf-8":
+        if self.media_type not in media_types or (has_charset or "utf-8").lower() not in _UTF_8:
             known = ", ".join(media_types)
             raise Refusal(http_fault(415, "INVALID_ARGUMENT", "media_type", known=known))
-        if request.headers.get("Content-Encoding", "identity").lower() != "identity":
+        if self._encoding not in _PLAIN + _GZIP:
             raise Refusal(http_fault(415, "UNIMPLEMENTED", "compressed"))
         try:
             if request.content.is_eof():  # A small body arrives with its headers.
@@ -133,8 +133,35 @@ class Exchange:
             body.clear()  # A traceback may keep this frame for a while.
 
 
+def respond(call: Call, body: bytes, media_type: str, failure: Fault | None = None) -> web.Response:
+    headers = {
+        "Content-Type": media_type,
+        "Cache-Control": "no-store",
+        "X-Content-Type-Options": "nosniff",
+        "Server": "mindgate",
+        REQUEST_ID_HEADER: call.request_id,
+    }
+    if failure is None:
+        return web.Response(body=body, headers=headers)
+    if failure.retry_after is not None:
+        headers["Retry-After"] = str(math.ceil(failure.retry_after))
+    status = failure.http_status or _HTTP_STATUSES[failure.code]
+    return web.Response(body=body, status=status, headers=headers)
+
+
 def http_fault(http_status: int, code: str, key: str, **values: object) -> Fault:
     return Fault(Message(f"http.{key}", **values), code=code, http_status=http_status)
+
+
+def _gunzip(body: bytes) -> bytes:
+    """Stops one byte past the limit, however far the body would expand."""
+    stream = zlib.decompressobj(16 + zlib.MAX_WBITS)  # 16 selects gzip's framing
+    with suppress(zlib.error):
+        unpacked = stream.decompress(body, MAX_REQUEST_BYTES + 1)
+        _check_size(len(unpacked))
+        if stream.eof and not stream.unused_data:
+            return unpacked
+    raise Refusal(fault("request", "gzip"))
 
 
 def _check_size(size: int) -> None:

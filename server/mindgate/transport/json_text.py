@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from mindgate.core.errors import Fault, Refusal
 from mindgate.core.limits import MAX_JSON_CONTAINERS
 from mindgate.core.messages import Message
@@ -15,7 +17,8 @@ def fault(field: str, key: str, **values: object) -> Fault:
 
 def parse(body: bytes, make_object: Callable[[list[tuple[str, Any]]], object]) -> Any:
     """`make_object` gets an object's pairs, and so can see a key that is given twice."""
-    if (count := body.count(b"{") + body.count(b"[")) > MAX_JSON_CONTAINERS:
+    could_be_crowded = body.count(b"{") + body.count(b"[") > MAX_JSON_CONTAINERS
+    if could_be_crowded and (count := containers(body)) > MAX_JSON_CONTAINERS:
         raise Refusal(fault("request", "crowded", most=MAX_JSON_CONTAINERS, count=count))
     try:
         text = body.decode().removeprefix("\ufeff")
@@ -29,6 +32,13 @@ def parse(body: bytes, make_object: Callable[[list[tuple[str, Any]]], object]) -
     except RecursionError:
         why = fault("request", "deep")
     raise Refusal(why)
+
+
+def containers(body: bytes) -> int:
+    """The objects and arrays that it opens, less brackets in strings, as in the sticker [流泪]."""
+    unescaped = np.frombuffer(body.replace(b"\\\\", b"").replace(b'\\"', b""), np.uint8)
+    outside: bytes = unescaped[~np.logical_xor.accumulate(unescaped == ord('"'))].tobytes()
+    return outside.count(b"{") + outside.count(b"[")
 
 
 def whole_characters(text: str) -> str:

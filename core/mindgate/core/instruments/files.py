@@ -20,7 +20,7 @@ MAX_ITEMS = 500
 # FHIR takes no other characters in an id, and a reason's part may be any of the three words.
 _ID = re.compile(r"(?!(interview|comments|questions)$)[a-z][a-z0-9-]{0,31}")
 _SYSTEMS = {"loinc": "http://loinc.org", "snomed": "http://snomed.info/sct"}
-_YES_NO = [
+YES_NO: list[Data] = [
     {"en": "No", "zh": "否", "also": ["N", "False", "不是", "没有", "无"]}
     | {"loinc": ["LA32-8"], "snomed": ["373067005"]},
     {"en": "Yes", "zh": "是", "also": ["Y", "True", "是的", "有"]}
@@ -126,7 +126,7 @@ def _item(entry: Data, form: Data, origin: tuple[str, int]) -> Item:
     if labels == "yes_no":
         own = entry if "labels" in entry else form | entry
         need(not own.get("first_answer"), f"{at}.first_answer", "must be 0, which is no")
-        labels, first = _YES_NO, 0
+        labels, first = YES_NO, 0
     need(len(labels) > 1, f"{at}.labels", "needs 2 or more, here or for the whole form")
     answers = [*range(first, first + len(labels))]
     points = [label["points"] for label in labels if "points" in label] or answers

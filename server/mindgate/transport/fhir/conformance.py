@@ -56,7 +56,7 @@ def search(urls: Sequence[str], language: Language) -> Json:
     found = [
         questionnaire(instrument, language)
         for instrument in INSTRUMENTS.values()
-        if all(canonical(instrument) in url.split(",") for url in urls)
+        if all(_urls(instrument).intersection(url.split(",")) for url in urls)
     ]
     query = urlencode({"url": urls}, doseq=True)
     return present(
@@ -73,6 +73,10 @@ def search(urls: Sequence[str], language: Language) -> Json:
             for each in found
         ],
     )
+
+
+def _urls(instrument: Instrument) -> set[str]:
+    return {canonical(instrument), f"{canonical(instrument)}|{_VERSION}"}
 
 
 def questionnaire(instrument: Instrument, language: Language) -> Json:

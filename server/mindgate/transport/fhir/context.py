@@ -1,6 +1,7 @@
 """What every Observation takes from its response: whose it is, when, and how far it is final."""
 
 import re
+import uuid
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -53,6 +54,10 @@ class Context:
         if "T" in time:
             with suppress(ValueError):  # a leap second
                 time = datetime.fromisoformat(time).timestamp()
+        elif not elements["derivedFrom"][0].keys() & {"reference", "identifier"}:
+            # Only its time tells such a response from the next. With none, it counts as new,
+            # since a sitting that is filed twice does less harm than one that is lost.
+            time = self._response.authored or uuid.uuid4().hex
         links = elements.get("subject", {}), elements.get("encounter", {}), *elements["derivedFrom"]
         targets = [link.get("reference") or link.get("identifier") or link for link in links]
         return [*targets, time, elements["status"]]

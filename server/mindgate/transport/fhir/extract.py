@@ -1,5 +1,6 @@
 """The operation $extract, as one call to Screen, and every FHIR reply."""
 
+import re
 from collections.abc import Iterator
 from typing import cast
 
@@ -7,9 +8,10 @@ from aiohttp import web
 
 from mindgate.core.errors import Fault
 from mindgate.core.messages import Message
+from mindgate.service.call import Call
 from mindgate.service.methods import Refused
 from mindgate.service.validate.decoding import Received
-from mindgate.transport.exchange import Exchange
+from mindgate.transport.exchange import Exchange, respond
 from mindgate.transport.fhir.context import Context
 from mindgate.transport.fhir.observations import Filing, flagged, reason_code
 from mindgate.transport.fhir.request import Extraction
@@ -29,6 +31,8 @@ _ISSUE_TYPES = {
     "DEADLINE_EXCEEDED": "timeout",
 }
 _MORE_EXACT_TYPES = {404: "not-found", 413: "too-long", 415: "not-supported"}
+_TAKES_JSON = re.compile(r"json|\*/\*|application/\*")
+_UNWANTED = re.compile(r";\s*q=0(\.0*)?\s*$")
 _MOST_FAULTS = 50
 
 
@@ -48,26 +52,32 @@ async def extract(exchange: Exchange) -> web.Response:
 
     reply = await exchange.ask(decode, _MEDIA_TYPES)
     if not read:
-        return refuse(exchange, cast(Refused, reply))
+        return refuse(exchange.call, cast(Refused, reply))
     ((context, extraction, errors),) = read
     if not isinstance(reply, Refused):
         filing = Filing(context, extraction, cast(pb.ScreenResponse, reply), language)
-        return respond(exchange, filing.parameters())
+        return send(exchange.call, filing.parameters())
     fault, issues = reply.fault, [_issue(reply.fault)]
     if fault.is_callers and not fault.http_status:  # sound FHIR, which cannot be scored
         fault, issues = fault._replace(http_status=422), errors[:_MOST_FAULTS] or issues
     issues += _urgent(reply.findings or pb.UrgentFindings(), extraction)
-    return respond(exchange, outcome(issues, language), fault)
+    return send(exchange.call, outcome(issues, language), fault)
 
 
-def respond(exchange: Exchange, resource: Json, failure: Fault | None = None) -> web.Response:
-    return exchange.respond(dumps(resource), _REPLY_TYPE, failure)
-
-
-def refuse(exchange: Exchange, refused: Refused) -> web.Response:
-    return respond(
-        exchange, outcome([_issue(refused.fault)], exchange.call.language), refused.fault
+def is_acceptable(request: web.BaseRequest) -> bool:
+    """Whether the caller can take JSON. In FHIR, the parameter _format overrides Accept."""
+    asked = request.query.get("_format") or ",".join(request.headers.getall("Accept", ()))
+    return not asked or any(
+        _TAKES_JSON.search(each) and not _UNWANTED.search(each) for each in asked.lower().split(",")
     )
+
+
+def send(call: Call, resource: Json, failure: Fault | None = None) -> web.Response:
+    return respond(call, dumps(resource), _REPLY_TYPE, failure)
+
+
+def refuse(call: Call, refused: Refused) -> web.Response:
+    return send(call, outcome([_issue(refused.fault)], call.language), refused.fault)
 
 
 def _issue(fault: Fault) -> Issue:

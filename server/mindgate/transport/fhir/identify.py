@@ -156,13 +156,13 @@ def values(
     """Every value that an answer claims, which should be one. A local code claims none, even if
     it is a digit: some forms count from 0 and some from 1."""
     claims, coding = labelled(instrument, answer, item), answer.value_coding
-    weights = _weights(answer)
+    weights = answer.all_weights
     if coding:
         is_ours = coding.code in _answers_by_code(instrument, item)
         if re.fullmatch(r"LA[0-9]+-[0-9]", coding.code) and not is_ours:
             return set()  # LOINC's code for some other answer
         if option := options.get(coding.code):
-            weights |= _weights(option)
+            weights |= option.all_weights
             claims |= labelled(instrument, option, item)
     if answer.number is not None:
         claims.add(answer.number)
@@ -172,12 +172,8 @@ def values(
     # On a reversed item, some forms weigh an answer by its code and some by its points.
     if claims:
         return claims | (weights - {points.get(claim) for claim in claims})
-    listed = [max(_weights(each), default=None) for each in options.values()]
+    listed = [max(each.all_weights, default=None) for each in options.values()]
     is_listed = len(weights) == 1 and weights <= {*listed} and len({*listed}) == len(listed)
     if is_listed and listed in ([*points], [*points.values()]):
         return {[*points][listed.index(max(weights))]}
     return set()
-
-
-def _weights(answer: Answer) -> set[float]:
-    return answer.weights | (answer.value_coding or _NO_CODING).weights

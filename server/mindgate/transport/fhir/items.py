@@ -29,8 +29,7 @@ class Question:
     codes: list[str]  # of LOINC or SNOMED CT
     worded: set[Place]  # the items that its text asks. Instruments share some.
     answers: dict[str, Answer]  # those that have a value, by path
-    options: dict[str, Answer]  # by code, from the Questionnaire
-    numbers: set[float]  # its options there that are bare integers
+    definition: Item  # the Questionnaire's item, or else the response's own
     section: set[Instrument]  # that its own linkId, or else the nearest group, names
     in_interview: bool
     is_modified: bool
@@ -39,6 +38,28 @@ class Question:
     @property
     def answer(self) -> Answer:
         return next(iter(self.answers.values()))
+
+    def values(self, answer: Answer, instrument: Instrument, item: int = 1) -> set[float]:
+        """Every value that an answer claims, in the instrument's own codes."""
+        claims = identify.values(instrument, answer, self.definition.options, item)
+        if not (own_codes := self._renumbering(instrument, item)):
+            return claims
+        by_label = identify.labelled(instrument, answer, item)
+        return by_label | {own_codes.get(claim, claim) for claim in claims - by_label}
+
+    def has_other_options(self, instrument: Instrument, item: int) -> bool:
+        numbers, codes = self.definition.numbers, {*instrument.items[item].options}
+        return numbers != codes if numbers else bool(self._renumbering(instrument, item))
+
+    def _renumbering(self, instrument: Instrument, item: int) -> dict[float, int]:
+        """Where the Questionnaire has other numbers for the options, as 1 to 4 for 0 to 3."""
+        options, numbers = instrument.items[item].options, self.definition.numbers
+        listed = numbers or self.definition.option_weights
+        if len(listed) != len(options) or listed == {*options}:
+            return {}
+        if not numbers and listed == {label.points for label in options.values()}:
+            return {}
+        return dict(zip(sorted(listed), options, strict=True))
 
 
 def titles(document: Document) -> list[str]:
@@ -79,8 +100,7 @@ def questions(document: Document) -> list[Question]:
             codes=[code for name in names for code in identify.codes_in(name)[-1:]],
             worded=identify.worded(text) if text and answers else set(),
             answers={at: each for at, each in answers.items() if each.is_given},
-            options=own.options,
-            numbers=own.numbers,
+            definition=own,
             section=section or (parent.section if parent else set()),
             in_interview=item.link_id == INTERVIEW or bool(parent and parent.in_interview),
             is_modified=any(each.modifier_extension for each in (item, *item.answer)),

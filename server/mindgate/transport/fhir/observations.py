@@ -206,7 +206,9 @@ class Filing:
         )
         condition = f"identifier={_URI}|{identifier}"
         request = {"method": "POST", "url": "Observation", "ifNoneExist": condition}
-        return {"fullUrl": identifier, "resource": observation, "request": request}
+        # Servers replace each mention of a fullUrl with the new id, some even in identifiers.
+        full_url = uuid.uuid5(_NAMESPACE, identifier).urn
+        return {"fullUrl": full_url, "resource": observation, "request": request}
 
     def _warn(self, issues: Iterable[Issue]) -> list[str]:
         """Gives their words too, since the chart keeps only the Observations."""

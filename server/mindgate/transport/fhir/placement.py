@@ -195,11 +195,9 @@ class Placement:
             if owner is not instrument or number == UNSCORED:
                 continue
             item, given = instrument.items[number], question.answers.values()
-            claims = set[float]().union(
-                *(identify.values(owner, each, question.options, number) for each in given)
-            )
+            claims = set[float]().union(*(question.values(each, owner, number) for each in given))
             why = _flaw(item, claims, len(given) + (number in answers))
-            if question.numbers and question.numbers != {*item.options}:
+            if question.has_other_options(instrument, number):
                 why = "options"
             if why:
                 low, *_, high = item.options
@@ -240,7 +238,7 @@ class Placement:
             possible = [question for question in on_scale if question not in self._places]
             if len(on_scale) == len(instrument.items):
                 possible = [on_scale[item - 1], *(possible if self._places else ())]
-            claims = (identify.values(instrument, q.answer, q.options, item) for q in possible)
+            claims = (q.values(q.answer, instrument, item) for q in possible)
             if values := [int(value) for each in claims for value in each]:
                 gravest = instrument.items[item].gravest(values)
                 self.request.doubtful.add(instrument=instrument.id, answers={item: gravest})
@@ -333,8 +331,7 @@ def _could_be_item(question: Question, instrument: Instrument, missing: set[int]
 
 
 def _is_on_scale(question: Question, instrument: Instrument) -> bool:
-    claims = identify.values(instrument, question.answer, question.options)
-    return not _flaw(instrument.items[1], claims, 1)
+    return not _flaw(instrument.items[1], question.values(question.answer, instrument), 1)
 
 
 def _flaw(item: Item, claims: set[float], answers: int) -> str:

@@ -85,6 +85,10 @@ class Answer(Extended):
         return next((value for value in given if value is not None), None)
 
     @property
+    def all_weights(self) -> set[float]:
+        return self.weights | (self.value_coding.weights if self.value_coding else set())
+
+    @property
     def date_or_time(self) -> str:
         given = (
             v
@@ -136,6 +140,10 @@ class Item(Extended):
     def numbers(self) -> set[float]:
         """Its options that are bare integers."""
         return {each.value_integer for each in self.answer_option if each.value_integer is not None}
+
+    @cached_property
+    def option_weights(self) -> set[float]:
+        return set[float]().union(*(each.all_weights for each in self.answer_option))
 
 
 class Identifier(Element):
@@ -251,9 +259,8 @@ def checked(kind: type[E], given: object, path: str, faults: list[Fault]) -> E:
             steps = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in place)
             # The last step of a fault in a key is the caller's own text.
             faults.append(Fault(Message("fhir.shape"), path if "[key]" in place else path + steps))
-        for each in (
-            errors if attempt else ()
-        ):  # The second try takes numbers in quotes as they are.
+        # The second try takes numbers in quotes as they are, so nothing is repaired before it.
+        for each in errors if attempt else ():
             with suppress(LookupError, TypeError):
                 _repair(given, each["loc"], each["type"])
     return kind.model_validate({})
