@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from statistics import median
+from statistics import linear_regression
 from typing import Annotated
 
 import typer
@@ -24,10 +24,10 @@ from mindgate.triton.repository import ModelFolder
 from mindgate.v1 import screening_pb2 as pb
 
 _WEIGHINGS = 60
-_KILL_AT, _SWAP_AT = 0.2, 0.35  # shares of the run, which leave its second half for memory
+_KILL_AT, _SWAP_AT = 0.1, 0.2  # shares of the run, which leave two thirds of it for memory
 _LONGEST_OUTAGE = 30.0  # seconds for which forms may go without the killed CNN
 _MOST_REFUSED = 0.01  # of the calls: with more, the rate is too high for this machine
-_FLAT = 0.02  # the last quarter's memory may be this much above the third's
+_LEVEL = 0.01  # by which memory may grow over those two thirds
 
 
 @dataclass
@@ -46,7 +46,7 @@ class _Outage:
 def main(
     forms: inputs.FormsFile,
     interviews: inputs.InterviewsFile,
-    minutes: Annotated[float, typer.Option(min=1)] = 10,
+    minutes: Annotated[float, typer.Option(min=1)] = 30,
     rate: Annotated[
         float, typer.Option(min=1, help="Interviews a second, with 30 times as many forms.")
     ] = 20,
@@ -152,11 +152,11 @@ def _check_calls(transport: str, result: Result, outage: _Outage, killed: float)
 
 def _check_memory(weighings: list[Memory]) -> dict[str, bool]:
     # RSS, since PSS moves whenever another program maps the same libraries.
-    rss, quarter = [memory.rss for memory in weighings], len(weighings) // 4
-    growth = median(rss[-quarter:]) / median(rss[-2 * quarter : -quarter]) - 1
-    peak = max(weighings)
+    rss = [memory.rss for memory in weighings[len(weighings) // 3 :]]
+    slope, start = linear_regression(range(len(rss)), rss)
+    growth, peak = slope * len(rss) / start, max(weighings)
     return {
-        f"RSS from the third quarter to the last: {growth:+.1%}": growth <= _FLAT,
+        f"RSS over the last two thirds, by a fitted line: {growth:+.1%}": growth <= _LEVEL,
         f"Peak: PSS {peak.pss:.2f} GB, RSS {peak.rss:.2f} GB": peak.pss <= MEMORY_LIMIT_GB,
     }
 
