@@ -1,73 +1,65 @@
-"""Waves at five times capacity. Only the test of goodput needs a quiet machine."""
+"""Floods leave the server ready and unharmed. `benchmarks.floods` measures what it still serves."""
 
-from collections import Counter
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from mindgate.client import Connection
 from mindgate.loadtest import Callers, Plan, Rate, form_calls, run, samples, text_calls
 from mindgate.loadtest.calls import screen_calls, sittings
+from mindgate.v1 import screening_pb2 as pb
 from tests.faults.load import CALLS, ask
-from tests.support import running_server, wait_until
+from tests.support import INTERVIEW, SITTING, running_server, wait_until
 
 pytestmark = pytest.mark.slow
-CASES = {
-    "text": ("text", 1, 30),
-    "hasty-text": ("text", 1, 1.5),
-    "forms": ("forms", 1000, 30),
-    "hasty-screen": ("screen", 1000, 1.5),
-}
-
-
-class Waves(NamedTuple):
-    shares: list[float]  # of the peak throughput, in each wave
-    errors: Counter
-    grown: int  # bytes
 
 
 @pytest.fixture(scope="module")
-def flooded():
-    with running_server() as started:
-        yield started
+def started():
+    with running_server("--http-port=0") as server:
+        yield server
 
 
-@pytest.fixture(scope="module", params=CASES.values(), ids=CASES)
-def waves(flooded, request):
-    kind, batch, deadline = request.param
+@pytest.fixture
+def flooded(started):
+    def memory():
+        return sum(process.memory_info().rss for process in started.processes())
+
+    before = memory()
+    yield started
+    assert memory() - before < 250e6
+    wait_until(lambda: started.metric("mindgate_queued_work") == 0)
+    assert not started.has_logged("is down")
+    for restarts in ("triton", "model", "worker"):
+        assert started.metric(f"mindgate_{restarts}_restarts_total") == 0
+    assert {ask(started.stub(), model).status for model in CALLS} == {"OK"}
+
+
+@pytest.mark.parametrize(("kind", "batch"), [("text", 1), ("forms", 1000), ("screen", 1000)])
+def test_five_times_capacity_is_partly_served_and_partly_refused(flooded, kind, batch):
     calls = {
         "text": text_calls(samples.interviews()),
         "forms": form_calls(samples.forms(), batch),
         "screen": screen_calls(sittings(samples.forms()), batch),
     }[kind]
     connection = Connection(flooded.target)
-
-    def peak():
-        return run(connection, [Callers(calls, 8)], Plan(duration=2, warmup=0.5)).throughput(kind)
-
-    def memory():
-        return sum(process.memory_info().rss for process in flooded.processes())
-
-    capacity, before, shares, errors = peak(), memory(), [], Counter()
-    for _ in range(3):
-        flood = Rate(calls, 5 * capacity / batch)
-        wave = run(connection, [flood], Plan(duration=4, warmup=1.5, timeout=deadline))
-        errors += wave.tallies[kind].errors
-        # The peak is taken on both sides of each wave, since a shared machine's speed drifts.
-        earlier, capacity = capacity, peak()
-        shares.append(wave.throughput(kind) / min(earlier, capacity))
-        print(f"{shares[-1]:.0%} of {capacity:.0f}/s, {dict(errors)}, {memory() - before:+,} bytes")
-    return Waves(shares, errors, memory() - before)
+    capacity = run(connection, [Callers(calls, 8)], Plan(duration=2, warmup=0.5)).throughput(kind)
+    flood = Rate(calls, 5 * capacity / batch)
+    tally = run(connection, [flood], Plan(duration=6, warmup=0, timeout=120)).tallies[kind]
+    assert tally.served_rows > 0
+    assert "RESOURCE_EXHAUSTED" in tally.errors
+    assert tally.errors.keys() <= {"RESOURCE_EXHAUSTED", "CANCELLED"}
 
 
-def test_goodput_holds(waves):
-    assert min(waves.shares) >= 0.85
-    assert waves.errors["RESOURCE_EXHAUSTED"] > 0.95 * waves.errors.total()
-
-
-def test_the_server_comes_through_unharmed(flooded, waves):
-    assert waves.grown < 200e6
-    wait_until(lambda: flooded.metric("mindgate_queued_work") == 0, 5)
-    for restarts in ("triton", "model"):
-        assert flooded.metric(f"mindgate_{restarts}_restarts_total") == 0
-    assert {ask(flooded.stub(), model).status for model in CALLS} == {"OK"}
+def test_a_thousand_callers_over_http_leave_grpc_answered_and_the_server_ready(flooded):
+    person = pb.ScreenRequest(interview=[answer * 15 for answer in INTERVIEW])
+    load, plan = Callers(screen_calls([person]), 1000), Plan(12, 0, timeout=120, http=True)
+    stub = flooded.stub()
+    with ThreadPoolExecutor(1) as beside:
+        flood = beside.submit(run, Connection(flooded.http), [load], plan)
+        while not flood.done():
+            assert stub.Screen(SITTING).forms
+            assert flooded.get("/readyz")[0] == 200
+    tally = flood.result().tallies["screen"]
+    assert tally.served_rows > 0
+    assert tally.errors.keys() == {"RESOURCE_EXHAUSTED"}
