@@ -134,3 +134,4 @@ def test_each_person_is_scored_on_the_form_that_they_answered(score, tmp_path):
         ["", "24", "", "follow_up"],
         ["6", "0", "", "follow_up"],
     ]
+    assert result.rows[4]["phq2_basis"] == "in_longer_form"

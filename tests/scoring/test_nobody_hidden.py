@@ -189,7 +189,6 @@ def test_an_option_that_several_ticked_is_checked(rows_of):
         "Bo,0,1,0,0,0,0,0,0,3,累,困",
         "Bo,0,1,0,0,0,0,0,0,3,困,3,4天没睡",
         "Bo, Jr,0,1,0,0,0,0,0,0,3,",
-        "Bo, Jr,0,1,0,0,0,0,0,0,3,累,困",
         "Bo,0,1,0,0,0,0,0,0,3,,",
         "Bo,0,1,0,0,0,0,0,0,3" + ",很累" * 20,
         "Bo,0,1,0,0,0,0,0,0,3",
@@ -198,6 +197,14 @@ def test_an_option_that_several_ticked_is_checked(rows_of):
 def test_a_row_with_cells_to_spare_or_lacking_is_scored_if_it_fits_one_way(rows_of, line):
     _, row = rows_of(["Name", *PHQ, "留言"], ["Ann", *WELL, ""], line.split(","))
     assert (row["priority"], row["phq9_score"], row["error"]) == ("urgent", "4", "")
+
+
+@pytest.mark.parametrize(
+    "line", ["Bo, Jr,0,1,0,0,0,0,0,0,3,累,困", "Bo, Jr, II,0,0,0,0,0,0,0,0,3,累,困"]
+)
+def test_a_row_with_slips_in_two_places_is_not_scored_and_hides_no_alert(rows_of, line):
+    _, row = rows_of(["Name", *PHQ, "留言"], ["Ann", *WELL, ""], line.split(","))
+    assert (row["priority"], row["phq9_score"]) == ("urgent", "") and "cells" in row["error"]
 
 
 def test_a_writer_that_drops_every_empty_cell_at_the_end(rows_of):

@@ -94,6 +94,8 @@ def test_labels_mean_the_same_under_any_coding(table_of, coding):
     [
         ({"Age": "15.0", "Sex": "F.", "Education": "High school"}, (15, "female", "high_school")),
         ({"1.您的年龄：": "19岁", "2.性别": "男", "学历": "本科"}, (19, "male", "university")),
+        ({"Age": "1.5E+01"}, (15, None, None)),
+        ({"Age": "1,45e1"}, (14, None, None)),
         ({"age (years)": "", "gender": "NA"}, (None, None, None)),
         ({"Parent age": 44, "母亲学历": "本科"}, (None, None, None)),
     ],

@@ -366,13 +366,15 @@ def test_a_closing_row_of_totals_is_nobody(table_of, label):
     assert len(table.rows) == 9 and "Row 11, 12 was left out" in str(table.notices[0])
 
 
-def test_the_answers_are_told_from_their_codebook(tmp_path):
+def test_no_sheet_is_taken_for_a_codebook(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         for rows in ([["item", "text"], *enumerate(ENGLISH)], form_rows()):
             sheet = book.add_worksheet()
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
-    assert len(read_table(tmp_path / "t.xlsx").columns) == 21
+    with pytest.raises(UserError, match="--sheet"):
+        read_table(tmp_path / "t.xlsx")
+    assert len(read_table(tmp_path / "t.xlsx", TableOptions(sheet="Sheet2")).columns) == 21
 
 
 @pytest.mark.parametrize("hidden", [False, True])

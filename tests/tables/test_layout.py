@@ -93,6 +93,17 @@ def test_an_interview_that_nobody_has_given_yet_is_saved_as_one(read, layout):
     assert len(survey.said(survey.table.rows).interview) == 3
 
 
+def test_a_form_that_nobody_has_sat_yet_is_saved_as_one(read, layout):
+    header = [f"{when}_{item}" for when in ("pre", "post") for item in PHQ]
+    assert [
+        f.label for f in read([header, WELL + [""] * 9], write_layout=layout).questionnaires
+    ] == [""]
+    assert roles(layout) == ["item"] * 18
+    assert len(read([header, WELL + [""] * 9], layout=layout).questionnaires) == 1
+    later = read([header, WELL * 2], layout=layout).questionnaires
+    assert [(form.label, form.ordered) for form in later] == [("pre", True), ("post", True)]
+
+
 def test_a_layout_keeps_the_options_and_they_edit_it(read, layout):
     rows = [["Spring"], ["ref", *PHQ], *(["a", *(n + 1 for n in WELL)] for _ in range(2))]
     read(rows, header_row=2, coding="1-4", person="ref", write_layout=layout)
@@ -156,14 +167,14 @@ def test_one_class_has_one_spelling_and_classes_sort_by_number():
         ("sds", [0, 1, 2, 3] * 5, "look coded 0-3", "sds=0-3", 4),
         ("phq", [1, 2, 3] * 5, "look coded 1-3", "1-3", 2),
         ("asq", [2, 2, 2, 1], "number for no and then", "asq=2-1", 1),
-        ("epds", [1, 2, 3, 4, 4] * 2, "options' places", "epds=1-4", 3),
+        ("epds", [1, 2, 3, 4, 4] * 2, "look coded 1-4", "epds=1-4", 3),
     ],
 )
 def test_each_form_has_its_own_coding(read, name, cells, stop, coding, last):
     rows = [[f"{name}{n}" for n in range(1, len(cells) + 1)], cells]
     with pytest.raises(UserError, match=stop):
         read(rows)
-    survey = read(rows, coding=coding)
+    survey = read(rows, coding=coding, numbers="answers")
     assert survey.forms(survey.table.rows)[0].answers[len(cells)] == last
 
 

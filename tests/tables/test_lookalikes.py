@@ -1,5 +1,8 @@
 """Tables that look like one form or coding, and are another."""
 
+import random
+import re
+
 import pytest
 
 from mindgate.core.errors import UserError
@@ -42,11 +45,19 @@ def test_a_phq9_with_two_known_items_is_no_phq2(read):
     assert read(rows, not_items="C:I")["phq2"] == [row[:2] for row in PHQ]
 
 
-def test_a_phq9_whose_last_item_stands_apart_is_no_phq8(read):
-    rows = [[*numbered("PHQ{}", 8), "Age", "SI"], *([*row[:8], 14, row[8]] for row in PHQ)]
-    with pytest.raises(UserError, match=r"phq9=A,B,C,D,E,F,G,H,\?"):
+@pytest.mark.parametrize("style", ["PHQ{}", "phq8_{}"])
+@pytest.mark.parametrize("place", [0, 6, 10, 14, 20])
+def test_a_phq9_whose_last_item_stands_anywhere_else_is_no_phq8(read, style, place):
+    header = ["Age", *numbered("Fact {}", 5), *numbered(style, 8), *numbered("Note {}", 6)]
+    rows = [header, *([14, *[120] * 5, *row[:8], *[130] * 6] for row in PHQ)]
+    for row, ninth in zip(rows, ["SI", 0, 0, 3], strict=True):
+        row.insert(place, ninth)
+    with pytest.raises(UserError, match=r"phq9=(\w,){8}\?") as stop:
         read(rows)
-    assert read(rows, items=["phq9=A:H,J"]) == {"phq9": PHQ}
+    letter = chr(ord("A") + place)
+    option = re.search(r"phq9=\S+\?", str(stop.value))[0].replace("?", letter)
+    assert read(rows, items=[option]) == {"phq9": PHQ}
+    assert [*read(rows, not_items=letter)] == ["phq8"]
 
 
 def test_short_forms_are_read_beside_other_questions(read):
@@ -61,6 +72,8 @@ def test_short_forms_are_read_beside_other_questions(read):
     [
         [[*numbered("SDS{}", 20), "总分"], [*[1] * 20, 20], [*[4] * 20, 80]],
         [[*numbered("SDS{}", 20), "标准分"], [*[1] * 20, 25], [*[4] * 20, 100]],
+        [numbered("SDS{}", 20), [1] * 20, [4] * 20],
+        [[f"SDS{n}{'_r' * (n == 2)}" for n in range(1, 21)], [1] * 20, [4] * 20],
         [numbered("SDS{}_scored", 20), [1] * 20, [4] * 20],
         [[f"SDS{n}" + "（反向计分）" * (n in TURNED) for n in range(1, 21)], [1] * 20, [4] * 20],
     ],
@@ -82,6 +95,56 @@ def test_answers_beside_their_true_total_are_read_with_a_notice(read, table_of):
     assert any("18, 20 was scored in reverse" in str(n) for n in Survey(table_of(rows)).notices)
 
 
+def invented(name, seed, count):
+    """People's points, item by item. Most are well, and the items agree only loosely."""
+    rng, items = random.Random(seed), INSTRUMENTS[name].items.values()
+    for level in (rng.betavariate(1, 3) for _ in range(count)):
+        yield [
+            min(item.options) + sum(rng.random() < level for _ in range(len(item.options) - 1))
+            for item in items
+        ]
+
+
+def flipped(name, rows, items):
+    ends = min(INSTRUMENTS[name].answers) + max(INSTRUMENTS[name].answers)
+    return [[ends - n if item in items else n for item, n in enumerate(row, 1)] for row in rows]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("count", [8, 100])
+@pytest.mark.parametrize(
+    ("name", "items", "kind"),
+    [
+        ("sds", TURNED, "points"),
+        ("sas", (5, 9, 13, 17, 19), "points"),
+        ("cesd", (4, 8, 12, 16), "points"),
+        ("gds15", (1, 5, 7, 11, 13), "points"),
+        ("epds", (3, 5, 6, 7, 8, 9, 10), "places"),
+    ],
+)
+def test_numbers_that_run_the_other_way_never_pass(read, name, items, kind, count, seed):
+    points, codes = [*invented(name, seed, count)], INSTRUMENTS[name].answers
+    own = flipped(name, points, items) if kind == "points" else points
+    header, coding = numbered(f"{name}_{{}}", len(own[0])), f"{name}={codes[0]}-{codes[-1]}"
+    other = [header, *flipped(name, own, items)]
+    with pytest.raises(UserError, match=f"--numbers {name}={kind}"):
+        read(other, coding=coding)
+    assert read(other, coding=coding, numbers=f"{name}={kind}") == {name: own}
+    if count == 100:
+        assert read([header, *own], coding=coding) == {name: own}
+
+
+def test_one_person_shows_nothing_but_a_true_total_or_a_shared_label_does(read):
+    with pytest.raises(UserError, match="--numbers sds=answers"):
+        read([numbered("SDS{}", 20), HEALTHIEST])
+    rows = [random.Random(seed).choices((1, 2), k=20) for seed in range(20)]
+    totals = [int(1.25 * sum(row)) for row in flipped("sds", rows, TURNED)]
+    with_totals = [[*row, total] for row, total in zip(rows, totals, strict=True)]
+    assert read([[*numbered("SDS{}", 20), "标准分"], *with_totals]) == {"sds": rows}
+    labelled = [[f"{n}、{'很少' if n == 1 else '有时'}" for n in row] for row in rows]
+    assert read([numbered("SDS{}", 20), *labelled], coding="1-4") == {"sds": rows}
+
+
 def test_the_places_of_epds_options_are_not_its_points(read):
     healthy = [0, 0, 3, 0, 3, 3, 3, 3, 3, 3]
     places = [healthy, healthy, [3 - place for place in healthy]]
@@ -92,6 +155,10 @@ def test_the_places_of_epds_options_are_not_its_points(read):
         assert "--labels" not in str(stop.value)
     with pytest.raises(UserError, match="options' places"):
         read([numbered("EPDS{}", 10), *places])
+    from_one = [numbered("EPDS{}", 10), *([place + 1 for place in row] for row in places)]
+    with pytest.raises(UserError, match="options' places"):
+        read(from_one, coding="1-4")
+    assert read(from_one, coding="1-4", numbers="places")["epds"] == [[0] * 10] * 2 + [[3] * 10]
 
 
 def test_a_title_names_a_form(read):

@@ -48,7 +48,6 @@ HEADINGS = {style: [style.format(item) for item in ITEMS] for style in STYLES} |
     "a Google Forms grid": [f"Over the past week [{words}]" for words in ENGLISH],
     "R": [re.sub(r"\W", ".", words) for words in ENGLISH],
     "SPSS": [re.sub(r"\W", "", words)[:64] for words in ENGLISH],
-    "the long form's numbers": [f"DASS{number}" for number in IN_DASS42],
     "scale after the number": [f"dass_{item}_{SCALE_OF[item][0].lower()}" for item in ITEMS],
     "numbered through the scales": [
         f"Q3_{BY_SCALE.index(item) + 1}_{SCALE_OF[item][0][0]}{SCALE_OF[item][1]}" for item in ITEMS
@@ -119,7 +118,10 @@ def test_words_undo_the_shift_of_questions_before_the_items(table_of, unknown):
     words = ["另一种译法"] * unknown + CHINESE[unknown:]
     headings = [f"{number}、{text}" for number, text in enumerate(words, 3)]
     rows = form_rows(headings, before=WENJUANXING | {"1、是否住校": 1, "2、是否独生": 2})
-    assert answers(table_of(rows)) == FORMS
+    if unknown:
+        with pytest.raises(UserError, match=r"--items dass21=\?,\?,\?,\?,\?,O,"):
+            answers(table_of(rows))
+    assert answers(table_of(rows), items=["J:AD"] if unknown else None) == FORMS
 
 
 def test_google_forms(table_of):
@@ -208,6 +210,7 @@ PHQ, GAD, DASS42, DASSY = (
     }
     for name in ("phq9", "gad7", "dass42", "dassy")
 )
+PHQA = {t: [INSTRUMENTS["phqa"].items[n].text[t] for n in range(1, 10)] for t in ("en", "zh")}
 DIFFICULTY = INSTRUMENTS["phq9"].unscored[0].text["en"]
 # Our own loose renderings, and no published translations.
 PORTUGUESE = re.split(
@@ -274,23 +277,18 @@ def test_questionnaires_side_by_side_in_any_order(tmp_path_factory, tongue, data
             {"phq2": run(0, 2), "phq9": run(2, 9)},
         ),
         ([f"CES-D{n}" for n in range(1, 21)], {"cesd": run(0, 20)}),
+        (PHQA["en"], {"phqa": run(0, 9)}),
+        (PHQA["zh"], {"phqa": run(0, 9)}),
+        (PHQ["en"], {"phq9": run(0, 9)}),
         ([f"phqa_{n}" for n in range(1, 10)], {"phqa": run(0, 9)}),
         ([f"gad_7_{n}" for n in range(1, 9)], {"gad7": run(0, 7)}),
         ([f"DPQ{n:02}0" for n in range(1, 11)], {"phq9": run(0, 9)}),
         ([f"phq9{letter}" for letter in "abcdefghi"], {"phq9": run(0, 9)}),
         ([f"DASS-Y_{n}" for n in ITEMS], {"dassy": run(0, 21)}),
-        ([f"dass_{n}" for n in range(21)], {"dass21": run(0, 21)}),
         ([f"DASS_D{n}" for n in range(1, 8)], {"dass21": run(0, 7)}),
         ([f"dass{n}" for n in KEY["ANX"]], {"dass21": run(0, 7)}),
-        ([f"{n}. {text}" for n, text in enumerate(PORTUGUESE, 1)], {"dass21": run(0, 21)}),
-        ([*PORTUGUESE, *PHQ["en"]], {"dass21": run(0, 21), "phq9": run(21, 9)}),
         (OTHER_PHQ, {"phq9": run(0, 9)}),
-        ([words[:30] for words in DASS42["en"]], {"dass42": run(0, 42)}),
-        ([*ENGLISH[:20], "Life"], {"dass21": run(0, 21)}),
-        (
-            [*ENGLISH[:20], "I am a person of worth", "I have good qualities"],
-            {"dass21": run(0, 20)},
-        ),
+        (ENGLISH[:20], {"dass21": run(0, 20)}),
         (
             [*ENGLISH[:9], "Please select 2", *ENGLISH[9:]],
             {"dass21": [*run(0, 9), *run(10, 12)]},
@@ -302,13 +300,27 @@ def test_questionnaires_side_by_side_in_any_order(tmp_path_factory, tongue, data
     ],
 )
 def test_items_are_found_by_name_or_by_sense(table_of, headings, expected):
-    assert columns_of(table_of(grid(headings))) == expected
+    assert columns_of(table_of(grid(headings)), numbers="answers") == expected
+
+
+@pytest.mark.parametrize(
+    ("headings", "option"),
+    [
+        ([f"{n}. {text}" for n, text in enumerate(PORTUGUESE, 1)], "dass21=A:U"),
+        (["Fumo", *PORTUGUESE], "dass21=B:V"),
+        ([words[:30] for words in DASS42["en"]], "dass42=A:AP"),
+        ([*ENGLISH[:20], "Life"], "dass21=A,B,C,D,E,F,G,H,I,J,K,L,M,N,O,P,Q,R,S,T,?"),
+        ([f"dass_{n}" for n in range(21)], "dass21=COLUMNS"),
+        ([f"DASS{number}" for number in IN_DASS42], "=COLUMNS"),
+    ],
+)
+def test_a_likely_form_is_asked_about_also_beside_a_sure_one(table_of, headings, option):
+    with pytest.raises(UserError, match=re.escape(f"{option}. If not")):
+        Survey(table_of(grid([*headings, *GAD["en"]])))
 
 
 OTHER_FORMS = {
     "a PHQ-9 that stops at item 8": [f"phq9_{n}" for n in range(1, 9)],
-    "a PHQ-9 whose item 9 is misspelt": [*(f"phq{n}" for n in range(1, 9)), "pqh9"],
-    "an SDS that may be reversed already": [f"SDS{n}{'_r' * (n == 2)}" for n in range(1, 21)],
     "LSAS": [f"lsas{n}" for n in range(1, 21)],
     "21 unnamed": BARE,
     "DASS-12": [f"DASS{n}" for n in range(1, 13)],

@@ -14,6 +14,7 @@ from mindgate.core.limits import (
     MAX_SCANNED_CHARACTERS,
     within,
 )
+from mindgate.core.matching.spelling import whole_characters
 from mindgate.v1 import screening_pb2 as pb
 
 Gender = Literal["male", "female", "other"]
@@ -226,7 +227,7 @@ def _add_words(
 
 def _readable(value: object) -> str:
     """What can be sent of a faulty text, such as True or one with half of an emoji."""
-    return str(value).encode(errors="replace").decode() if isinstance(value, str | int) else ""
+    return whole_characters(str(value)) if isinstance(value, str | int) else ""
 
 
 def _whole(value: object) -> int | None:

@@ -62,7 +62,7 @@ class Output:
         results, survey = self._results, self._results.survey
         scales = [measure for measure in results.measures if measure.place is not None]
         for measure in scales:
-            yield from _measure_fields(measure, _scores(measure.of))
+            yield from _measure_fields(measure, _scores(measure, measure.of))
         if survey.instruments or any(outcome.notices for outcome in results.outcomes):
             yield _field("notices", lambda o: self._told(n.message for n in o.notices))
         if (
@@ -90,7 +90,7 @@ class Output:
             yield from _measure_fields(measure, {n: partial(_change, measure, n) for n in _CHANGE})
         for each in filter(attrgetter("label"), survey.questionnaires):
             for measure in (m for m in scales if m.instrument is each.instrument):
-                values = _scores(partial(_of_set, measure, each))
+                values = _scores(measure, partial(_of_set, measure, each))
                 yield from _measure_fields(measure, values, each.label)
 
     def _told(self, messages: Iterable[object], between: str = " ") -> str | None:
@@ -123,12 +123,21 @@ def _measure_fields(
         yield Field("_".join(filter(None, (label, measure.name, name))), title, value, words)
 
 
-def _scores(find: Callable[[Outcome], Any]) -> dict[str, Callable[[Outcome], Cell]]:
+def _scores(
+    measure: Measure, find: Callable[[Outcome], Any]
+) -> dict[str, Callable[[Outcome], Cell]]:
     return {
         "score": lambda o: (s := find(o)) and s.score,
         "severity": lambda o: (s := find(o)) and s.band,
-        "basis": lambda o: s.basis if (s := find(o)) else None if o.errors else "insufficient",
+        "basis": lambda o: s.basis if (s := find(o)) else _why_none(measure, o),
     }
+
+
+def _why_none(measure: Measure, outcome: Outcome) -> str | None:
+    form = outcome.forms.get(measure.instrument)
+    if form and not form.scales:
+        return "in_longer_form"
+    return None if outcome.errors else "insufficient"
 
 
 def _of_set(measure: Measure, questionnaire: FormColumns, outcome: Outcome) -> ScaleScore | None:

@@ -64,14 +64,18 @@ def is_stock(cell: str) -> bool:
     return len(cell) < 20 and bool(_NOTHING_TO_ADD.fullmatch(squeeze(cell)))
 
 
+def code_spelling(cell: str) -> str:
+    """One spelling for `2`, `2.0` and `２`, and for a label in either case."""
+    number = whole_number(cell)
+    return fold(cell) if number is None else str(number)
+
+
 @lru_cache(maxsize=4096)
 def spelling(cell: str) -> str:
     """One spelling for an id or a name, and none for nobody's. Spreadsheets drop leading zeros."""
     if is_blank(cell) or is_blurred(cell) or _NOBODY.fullmatch(squeeze(cell)):
         return ""
-    if (number := whole_number(cell)) is not None:
-        return str(number)
-    text = fold(cell)
+    text = code_spelling(cell)
     return re.sub(r"[ ()]", "", text.lstrip("0") if text.isdigit() else text)
 
 

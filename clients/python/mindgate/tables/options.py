@@ -18,10 +18,12 @@ from mindgate.core.messages import Message
 
 LAYOUT_FORMAT = 1
 # The options that a layout keeps. The others only give columns their roles, which it holds.
-SAVED = {"header_row": int, "row_per_person": bool} | dict.fromkeys(
-    ("sheet", "encoding", "coding", "labels", "missing", "gender_codes", "education_codes"), str
-)
-SAVED |= {"numbers": str, "person": str, "group": str}
+_TEXTS = "sheet encoding coding numbers labels missing gender_codes education_codes person group"
+SAVED = dict.fromkeys(_TEXTS.split(), str) | {
+    "header_row": int,
+    "dass42": bool,
+    "row_per_person": bool,
+}
 _LAYOUT_KEYS = SAVED | {"format": int, "row_per_item": bool, "columns": list, "merge": dict}
 
 
@@ -57,7 +59,7 @@ class TableOptions:
     not_items: str | None = option(Panel.FORMS, "Tick boxes that are not to be scored.", "COLUMNS")
     dass42: bool = option(Panel.FORMS, "Score only the 21 items of DASS-21 in a DASS-42.")
     coding: str | None = option(Panel.FORMS, "How answers are numbered, or phq9=1-4.", "0-3|1-4")
-    numbers: str | None = option(Panel.FORMS, "If reversed already: sds=points.", "answers|points")
+    numbers: str | None = option(Panel.FORMS, "Which way they run: sds=points.", "PAIRS")
     labels: str | None = option(Panel.FORMS, "What labels mean: Rarely=1,Mostly=3.", "PAIRS")
     missing: str | None = option(Panel.FORMS, "What else means no answer: 0,7,Unsure.", "CODES")
     gender_codes: str | None = option(Panel.FORMS, "What codes mean: 1=male,2=female.", "PAIRS")

@@ -1,8 +1,9 @@
 """A table of text cells, and the ways in which a user names its columns."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from xlsxwriter.utility import xl_col_to_name
@@ -16,7 +17,6 @@ class Row(NamedTuple):
     number: int  # as a spreadsheet shows it
     cells: Sequence[str]  # at least one for each column
     error: Message | None = None  # set when the cells may not be under their own headings
-    missing: int = 0  # how many of the last cells the file did not have
     doubts: Mapping[int, Sequence[str]] = {}  # by position, all that a moved cell could be
 
 
@@ -84,10 +84,10 @@ class Table:
             raise UserError(Message("file.shared_heading", columns=listed(found)))
         return found[0]
 
-    def select(self, names: str) -> list[Column]:
-        """The columns in a list such as `Q1,Q3` or `G:AA`."""
-        if self._headed(names):
-            return [self.column(names)]
+    def select(self, names: str | None) -> list[Column]:
+        """The columns in a list such as `Q1,Q3` or `G:AA`, if an option gives one."""
+        if not names or self._headed(names):
+            return [self.column(names)] if names else []
         if "," in names:
             return [column for part in names.split(",") for column in self.select(part)]
         first, colon, last = names.partition(":")
@@ -100,6 +100,10 @@ class Table:
 
     def _headed(self, name: str) -> list[Column]:
         return [column for column in self.columns if fold(column.heading) == fold(name)]
+
+
+def share(cells: Counter[str], holds: Callable[[str], object]) -> float:
+    return sum(count for cell, count in cells.items() if holds(cell)) / (cells.total() or 1)
 
 
 def joined(rows: Sequence[Row], column: Column) -> str:
@@ -116,15 +120,15 @@ def listed(things: Iterable[object], most: int = 8) -> Message | str:
     return Message("file.and_more", first=first, count=more) if more > 0 else first
 
 
+def adjacent(columns: Iterable[Column]) -> list[list[Column]]:
+    """In runs that stand side by side."""
+    runs = groupby(enumerate(columns), lambda pair: pair[1].position - pair[0])
+    return [[column for _, column in run] for _, run in runs]
+
+
 def span(columns: Iterable[Column]) -> str:
     """Columns as `select` takes them: `B:V`, or `B,D,F:H`."""
-    runs: list[list[Column]] = []
-    for column in columns:
-        if runs and column.position == runs[-1][-1].position + 1:
-            runs[-1].append(column)
-        else:
-            runs.append([column])
-    ends = (dict.fromkeys((run[0].name, run[-1].name)) for run in runs)
+    ends = (dict.fromkeys((run[0].name, run[-1].name)) for run in adjacent(columns))
     return ",".join(dict.fromkeys(map(":".join, ends)))
 
 

@@ -70,6 +70,11 @@ def _is_closing(letters: str, instrument: Instrument) -> bool:
     return any(_opening(text) in letters for text in texts if _opening(text))
 
 
+def falling_items(instrument: Instrument) -> list[int]:
+    """Those that are printed from their highest answer, so that a place is not a code."""
+    return [*_PATTERNS.get(instrument.id, {}).get("falling", ())]
+
+
 @cache
 def twins(instrument: Instrument, other: Instrument) -> dict[int, int]:
     """Where items stand in another instrument that has the very same words, or the same source."""

@@ -44,3 +44,8 @@ def is_blank(cell: str) -> bool:
 def whole_number(text: str) -> int | None:
     match = _WHOLE_NUMBER.fullmatch(fold(text))
     return int(match[1]) if match else None
+
+
+def whole_characters(text: str) -> str:
+    """JSON and Python can hold half of a surrogate pair, as when a sender cuts an emoji in two."""
+    return text.encode(errors="replace").decode()

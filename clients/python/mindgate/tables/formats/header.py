@@ -1,6 +1,7 @@
 """Turns a file into a table: finds its header, and the rows that are nobody's answers."""
 
 import re
+from collections.abc import Callable
 from itertools import zip_longest
 from pathlib import Path
 from statistics import median
@@ -33,7 +34,10 @@ def read_table(path: Path, options: TableOptions = DEFAULTS, *, keep_spam: bool 
     if not rows:
         raise UserError(Message("file.empty", path=path))
     if columns is None:
-        start = _find_header(rows) if options.header_row is None else _at(rows, options.header_row)
+        named = (index for index, row in enumerate(rows) if row.number == options.header_row)
+        start = _find_header(rows) if options.header_row is None else next(named, None)
+        if start is None:
+            raise UserError(Message("file.empty_header_row", row=options.header_row))
         width = len(rows[start].cells)
         if options.header_row is None and 2 * _answers_in(rows[start]) > width:
             raise UserError(Message("file.no_header"))
@@ -45,7 +49,7 @@ def read_table(path: Path, options: TableOptions = DEFAULTS, *, keep_spam: bool 
             notices += mended
     trials = _trials(columns, rows)
     spam = frozenset(n for n, mark in trials.items() if keep_spam and _SPAM.fullmatch(mark))
-    if left_out := (trials.keys() - spam) | _summaries(columns, rows):
+    if left_out := (trials.keys() - spam) | _summaries(rows):
         notices.append(Message("file.left_out", rows=listed(sorted(left_out))))
         rows = [row for row in rows if row.number not in left_out]
     if not rows:
@@ -91,13 +95,6 @@ def _answers_in(row: Row) -> int:
     """How many ticks it has, if they are as many and as alike as a form's."""
     ticks = [cell for cell in row.cells if is_tick(cell)]
     return len(ticks) if len(ticks) >= 7 and len(set(ticks)) <= 5 else 0
-
-
-def _at(rows: list[Row], number: int) -> int:
-    for index, row in enumerate(rows):
-        if row.number == number:
-            return index
-    raise UserError(Message("file.empty_header_row", row=number))
 
 
 def _under_header(rows: list[Row], start: int) -> tuple[list[Column], list[Row]]:
@@ -174,47 +171,30 @@ def _trials(columns: list[Column], rows: list[Row]) -> dict[int, str]:
     return {row.number: fold(mark) for row in rows if (mark := status.shown(row)) in marks}
 
 
-def _summaries(columns: list[Column], rows: list[Row]) -> set[int]:
+def _summaries(rows: list[Row]) -> set[int]:
     """Closing rows of totals or means."""
-    found: set[int] = set()
-    for row in reversed(rows[1:][-6:]):
-        label = next(cell for cell in row.cells if cell.strip()) if any(row.cells) else ""
-        # SD may be somebody's initials.
-        spread = squeeze(label) == "sd" and bool(re.search(r"\d[.,]\d\d", row.cells[-1]))
-        named = _SUMMARY.fullmatch(squeeze(label)) and not _is_person(row, rows)
-        if not (spread or named or _adds_up(row, columns, rows)):
-            break
-        found.add(row.number)
-    return found
+    end = len(rows)
+    while end > max(1, len(rows) - 6) and _is_summary(rows[end - 1], rows[: end - 1]):
+        end -= 1
+    return {row.number for row in rows[end:]}
 
 
-def _is_person(row: Row, rows: list[Row]) -> bool:
-    """Sum is also a name, and Average a mark. A person has labels or small whole numbers."""
-    ticks = [tick(cell) for cell in row.cells if is_tick(cell) or whole_number(cell)]
-    small = sum((each.code or 0) <= 4 for each in ticks)
-    if 3 * small <= 2 * len(ticks) or any(map(_FRACTION.fullmatch, row.cells[-7:])):
-        return False
-    others = [other.cells for other in rows if other.number < row.number]
-    numbers = {p: n for p, cell in enumerate(row.cells) if (n := whole_number(cell)) is not None}
-    columns = {
-        p: [whole_number("".join(cells[p : p + 1])) or 0 for cells in others]
-        for p in list(numbers)[-7:]
-    }
-    return not columns or not any(
-        all(numbers[position] == summary(own) for position, own in columns.items())
-        for summary in (sum, median, len)
-    )
+def _is_summary(row: Row, above: list[Row]) -> bool:
+    """Sum and SD may be names, and Average a mark. A person has labels or small whole numbers."""
+    numbers = [(p, n) for p, cell in enumerate(row.cells) if (n := whole_number(cell)) is not None]
 
+    def summarises(own: list[tuple[int, int]], summary: Callable[[list[int]], float]) -> bool:
+        columns = ([whole_number("".join(r.cells[p : p + 1])) or 0 for r in above] for p, _ in own)
+        return all(n == summary(column) for (_, n), column in zip(own, columns, strict=True))
 
-def _adds_up(last: Row, columns: list[Column], rows: list[Row]) -> bool:
-    """A total with no label: numbers too large to be answers, each its column's sum."""
-    totals = [(c, n) for c in columns if (n := whole_number(last.cells[c.position]) or 0) > 4]
-    others = [row for row in rows if row.number < last.number]
-    return (
-        len(others) > 1
-        and len(totals) >= 3
-        and all(
-            total == sum(whole_number(row.cells[column.position]) or 0 for row in others)
-            for column, total in totals[-3:]
-        )
-    )
+    label = squeeze(next((cell for cell in row.cells if cell.strip()), ""))
+    has_means = any(map(_FRACTION.fullmatch, row.cells[-7:]))
+    if not (
+        _SUMMARY.fullmatch(label) or (label == "sd" and re.search(r"\d[.,]\d\d", row.cells[-1]))
+    ):
+        large = [(position, number) for position, number in numbers if number > 4]
+        return len(above) > 1 and len(large) >= 3 and summarises(large[-3:], sum)
+    ticks = [tick(cell).code or 0 for cell in row.cells if is_tick(cell) or whole_number(cell)]
+    if has_means or 3 * sum(code <= 4 for code in ticks) <= 2 * len(ticks):
+        return True
+    return bool(numbers) and any(summarises(numbers[-7:], each) for each in (sum, median, len))

@@ -1,7 +1,7 @@
 """Puts the cells of a CSV row that has too many or too few back under their headings."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
 from mindgate.core.matching.spelling import is_blank
@@ -10,9 +10,8 @@ from mindgate.tables.cells import has_letters, is_tick
 from mindgate.tables.headings import invites_words
 from mindgate.tables.table import Column, Row, listed
 
-_TICKS, _TEXT = {"digit", "label"}, {"words", "label"}
 _SAMPLE_ROWS = 500
-_MOST_STRAYS = 30  # in a row; the search is quadratic in them
+_MOST_SHIFTED = 30  # cells, in a row with several slips
 _MOST_SLIPPED = 2  # a row that lacks more cells than a hand may leave out has stopped early
 
 
@@ -29,97 +28,67 @@ def fitted(rows: list[Row], columns: list[Column], width: int) -> tuple[list[Row
     sound = list(filter(is_sound, rows))
     if len(sound) == len(rows):
         return rows, []
-    shapes, mended = _Shapes(columns, sound[:_SAMPLE_ROWS]), []
+    shapes, mended = [{""} for _ in range(min((len(r.cells) for r in sound), default=needed))], []
+    for column in columns:
+        shapes[column.position] |= _shapes(column, sound[:_SAMPLE_ROWS])
     # Others drop the empty cells at the end of a row. Ticks that are a few short may be slips.
-    short = [row.cells for row in rows if 1 < len(row.cells) < needed]
-    trimmed = (
-        len(short) > 1
-        and all(row.cells[-1].strip() for row in rows)
-        and all(map(shapes.suits, short))
-        and (shapes.ends_in_words or needed - min(map(len, short)) > _MOST_SLIPPED)
-    )
+    short = [needed - len(row.cells) for row in rows if 1 < len(row.cells) < needed]
+    trimmed = len(short) > 1 and all(row.cells[-1].strip() for row in rows)
+    trimmed = trimmed and ("words" in shapes[needed - 1] or max(short) > _MOST_SLIPPED)
 
     def fit(row: Row) -> Row:
-        missing = max(needed - len(row.cells), 0)
-        padded = (*row.cells, *[""] * missing)
+        missing, tail = max(needed - len(row.cells), 0), "".join(row.cells[needed - 1 :])
+        found = _with_one_slip(row.cells, shapes[:needed] if missing else shapes)
+        readings = found or _shifted(row.cells, needed)
+        options = enumerate([*dict.fromkeys(cells)] for cells in zip(*readings, strict=True))
+        doubts = {position: own for position, own in options if own[1:]}
+        only_words = all("words" in shapes[position] for position in doubts)
+        is_plain = trimmed or only_words or not 0 < missing <= _MOST_SLIPPED
+        stopped = is_plain and not tail and readings[0][: len(row.cells)] == row.cells[:needed]
         # A cell by itself is rather the rest of a comment that had a line break.
-        stopped = len(row.cells) > 1 and missing > (0 if trimmed else _MOST_SLIPPED)
-        if stopped and shapes.suits(padded):
-            return Row(row.number, padded)
-        options = shapes.options(row.cells, needed if missing else max(needed, shapes.width))
-        cells = tuple(each[0] for each in options)
-        doubts = {position: each for position, each in enumerate(options) if each[1:]}
-        if row.cells[1:] and (not doubts or (stopped and cells == padded)):
+        if found and row.cells[1:] and (stopped or not doubts):
             mended.append(row.number)
-            return Row(row.number, cells)
+            return Row(row.number, readings[0])
         error = Message("file.width", row=row.number, cells=len(row.cells), headings=width)
-        return Row(row.number, cells, error, missing if cells == padded else 0, doubts)
+        return Row(row.number, readings[0], error, doubts)
 
     rows = [row if is_sound(row) else fit(row) for row in rows]
     return rows, [Message("file.mended", rows=listed(mended))] if mended else []
 
 
-class _Shapes:
-    """What each column holds, going by the sound rows."""
+def _with_one_slip(cells: Sequence[str], shapes: list[set[str]]) -> list[tuple[str, ...]]:
+    """The row with its gap or its spare cells at the last place where they fit, and the first."""
+    spare, own = len(cells) - len(shapes), [*map(_shape, cells)]
+    taken, both = max(spare + 1, 0), range(min(len(cells), len(shapes)))
+    last = next((n for n in both if own[n] not in shapes[n]), len(cells) - taken)
+    first = next((len(cells) - taken - n for n in both if own[~n] not in shapes[~n]), 0)
 
-    def __init__(self, columns: list[Column], sound: list[Row]) -> None:
-        self.width = min((len(row.cells) for row in sound), default=0)
-        self._shapes: defaultdict[int, set[str]] = defaultdict(set)
-        for column in columns:
-            counts = Counter(filter(None, (_shape(row.cells[column.position]) for row in sound)))
-            shapes = {shape for shape, count in counts.items() if 5 * count >= counts.total()}
-            if "words" in shapes or (invites_words(column) and "digit" not in shapes):
-                shapes |= _TEXT
-            self._shapes[column.position] = shapes or {*_TICKS, *_TEXT, "number"}
-        self.ends_in_words = not self._shapes[columns[-1].position] <= _TICKS
+    def inside(place: int) -> list[str]:
+        return [""] * -spare or [",".join(filter(str.strip, cells[place : place + taken]))]
 
-    def suits(self, cells: Sequence[str]) -> bool:
-        return not any(self._misfits(position, cell) for position, cell in enumerate(cells))
-
-    def options(self, cells: Sequence[str], width: int) -> list[list[str]]:
-        """Each column's cells in the readings that fit best. The first moves the fewest."""
-        if abs(spare := len(cells) - width) > _MOST_STRAYS:
-            gap = [""] * -spare
-            first = [*cells[: width - 1], ",".join(cells[width - 1 :]), *gap][:width]
-            return [list(pair) for pair in zip(first, [*gap, *cells][-width:], strict=True)]
-        # The least cost of reading the columns so far, by how many of the cells they took.
-        costs, steps = {0: 0}, []
-        for position in range(width):
-            ways: defaultdict[int, list[tuple[int, int, str]]] = defaultdict(list)
-            for start, before in costs.items():
-                for end in _ends(start, len(cells), width - position):
-                    cost, cell = self._read(position, cells[start:end], position == width - 1)
-                    ways[end].append((before + cost, start, cell))
-            costs = {end: min(own)[0] for end, own in ways.items()}
-            steps.append({end: [w for w in own if w[0] == costs[end]] for end, own in ways.items()})
-        options, ends = [], [len(cells)]
-        for step in reversed(steps):
-            best = [way for end in ends for way in sorted(step[end], reverse=spare < 0)]
-            options.append(list(dict.fromkeys(cell for _, _, cell in best)))
-            ends = list(dict.fromkeys(start for _, start, _ in best))
-        return options[::-1]
-
-    def _read(self, position: int, pieces: Sequence[str], last: bool) -> tuple[int, str]:
-        """The pieces as one cell, and how unlikely that is. Spare delimiters may end a row."""
-        cell, shapes = ",".join(filter(str.strip, pieces)), self._shapes[position]
-        kinds = [_shape(piece) for piece in pieces if piece.strip() or not last]
-        answers = sum(kind in ("", *_TICKS) for kind in kinds)
-        if len(pieces) < 2 or (answers < 2 and len(kinds) > 1 and _shape(cell) == "label"):
-            return self._misfits(position, cell), cell
-        if shapes <= _TICKS:
-            return len(kinds[1:]) + sum(self._misfits(position, p) for p in pieces), cell
-        # An answer that ends up in a name or a comment may as well be one too many among the items.
-        return max(answers, self._misfits(position, cell)), cell
-
-    def _misfits(self, position: int, cell: str) -> bool:
-        return bool(shape := _shape(cell)) and shape not in self._shapes[position]
+    places = [
+        place
+        for place in range(first, last + 1)
+        if shapes[place].issuperset(own[place : place + taken])
+        or _shape(inside(place)[0]) in shapes[place] & {"words", "label"}
+    ]
+    return [(*cells[:p], *inside(p), *cells[p + taken :]) for p in places[-1:] + places[:1]]
 
 
-def _ends(start: int, count: int, columns: int) -> Iterator[int]:
-    """Where a column's cells may end, with so many columns left to fill."""
-    spare = count - start - columns
-    ends = range(start + 1, start + spare + 2) if spare >= 0 else range(start, start + 2)
-    return (end for end in ends if end <= count)
+def _shifted(cells: Sequence[str], width: int) -> list[tuple[str, ...]]:
+    """The row as it stands, and moved by each number of places that its slips may add up to."""
+    spare, gap = len(cells) - width, [""] * (width - len(cells))
+    whole = (*cells[: width - 1], ",".join(cells[width - 1 :]), *gap)[:width]
+    shifts = {*range(max(spare, -_MOST_SHIFTED), 0), *range(1, min(spare, _MOST_SHIFTED)), spare}
+    return [whole, *((*gap, *cells, *gap)[len(gap) + by :][:width] for by in shifts)]
+
+
+def _shapes(column: Column, sound: list[Row]) -> set[str]:
+    counts = Counter(filter(None, (_shape(row.cells[column.position]) for row in sound)))
+    shapes = {shape for shape, count in counts.items() if 5 * count >= counts.total()}
+    if "words" in shapes or (invites_words(column) and "digit" not in shapes):
+        shapes |= {"words", "label"}
+    return shapes or {"digit", "label", "words", "number"}
 
 
 @lru_cache(maxsize=4096)

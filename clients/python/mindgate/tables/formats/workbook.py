@@ -11,13 +11,10 @@ import python_calamine as calamine
 
 from mindgate.core.errors import UserError
 from mindgate.core.messages import Message
-from mindgate.tables.cells import as_text, has_speech, is_tick
+from mindgate.tables.cells import as_text
 from mindgate.tables.formats.limits import MAX_CELLS, check, check_shape, within_limits
 from mindgate.tables.formats.xlsx_markup import Typed, parts
-from mindgate.tables.headings import Heading, heading_kind
 from mindgate.tables.table import Row, listed
-
-_FEWEST_ITEMS = 7
 
 
 def read_workbook(data: bytes, sheet: str | None) -> tuple[list[Row], list[Message]]:
@@ -53,30 +50,13 @@ def _choose_sheet(data: bytes, wanted: str | None) -> tuple[str, list[Message]]:
     if not names[1:]:
         return names[0], []
     starts = {name: list(islice(_rows(data, name), 30)) for name in names}
-    ticked = [name for name in names if any(map(_has_ticks, starts[name]))]
-    hidden = [s.name for s in sheets if s.visible != calamine.SheetVisibleEnum.Visible]
-    used = [name for name in names if starts[name] and (name in ticked or name not in hidden)]
+    used = [name for name in names if starts[name]]
     tables = [name for name in used if sum(any(r.cells[1:]) for r in starts[name]) > 1] or used
-    # Beside the answers there is often a codebook, or a sheet of statistics.
-    if answers := [name for name in tables if name in ticked]:
-        tables = [n for n in tables if n in answers or _has_words(starts[n], starts[answers[0]])]
     if len(tables) > 1:
         raise UserError(Message("file.several_sheets", sheets=listed(tables)))
     name = (tables or names)[0]
     others = [other for other in used if other != name]
     return name, [Message("file.one_sheet", name=name, others=listed(others))] if others else []
-
-
-def _has_words(rows: list[Row], answers: list[Row]) -> bool:
-    """Whether it names people under the same heading as the answers do, with what they wrote."""
-    shared = {cell for row in answers[:3] for cell in row.cells}.intersection(rows[0].cells)
-    named = any(heading_kind(cell) in (Heading.NAME, Heading.PERSON) for cell in shared)
-    cells = [cell for row in rows[1:] for cell in row.cells]
-    return named and (has_speech(cells) or any("我" in cell for cell in cells))
-
-
-def _has_ticks(row: Row) -> bool:
-    return sum(is_tick(cell) for cell in row.cells if cell) >= _FEWEST_ITEMS
 
 
 def _rows(data: bytes, name: str) -> Iterator[Row]:

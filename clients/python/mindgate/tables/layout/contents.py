@@ -1,13 +1,12 @@
 """Tells choices, facts and people's own words apart, by a column's heading and cells."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from mindgate.tables import cells, headings
 from mindgate.tables.cells import has_letters, has_sentences, has_speech, is_chinese, is_tick
 from mindgate.tables.headings import GROUPS, Heading, heading_of, is_open, is_question
 from mindgate.tables.layout.model import Origin, Role
-from mindgate.tables.table import Column, Table
+from mindgate.tables.table import Column, Table, share
 
 Contents = dict[Column, tuple[Role, Origin]]
 
@@ -20,6 +19,7 @@ _FACTS = dict.fromkeys(GROUPS, Role.GROUP) | {
     for role in (Role.NAME, Role.AGE, Role.GENDER, Role.EDUCATION, Role.DURATION, Role.PROMPT)
 }
 _FACTS[Heading.DETAIL] = Role.QUESTION
+SHORTEST_RUN = 5  # of tick boxes that may be a questionnaire
 _FEWEST_STATEMENTS = 14
 _SAMPLE = 2_000  # of a column's distinct cells
 
@@ -53,25 +53,21 @@ def is_same_for_all(table: Table, column: Column) -> bool:
 
 def _alone(table: Table, column: Column, said: Counter[str]) -> tuple[Role, Origin]:
     values, heading = table.values(column), heading_of(column)
-
-    def mostly(holds: Callable[[str], object]) -> bool:
-        return 2 * sum(count for cell, count in said.items() if holds(cell)) > said.total()
-
     invites = heading in (Heading.ANSWER, Heading.NOTE) or is_open(column)
     # 学校 or "free time" may be a topic, and not a fact.
     may_be_topic = heading in (*GROUPS, Heading.RECORD, Heading.DETAIL)
-    is_topic = may_be_topic and mostly(lambda cell: has_speech([cell]))
+    is_topic = may_be_topic and share(said, lambda cell: has_speech([cell])) > 0.5
     if heading and heading not in headings.MAY_HOLD_ANSWERS and not is_topic:
         return _FACTS.get(heading, Role.NOTHING), Origin.HEADING
     if not values:
         return EMPTY
-    if mostly(is_tick):
+    if share(said, is_tick) > 0.5:
         return TICKS
     if not (heading or invites) and is_same_for_all(table, column):
         return SAME
     if not any(map(has_letters, values)):
         return Role.QUESTION, Origin.CELLS
-    if not (heading or invites) and mostly(cells.IDENTITY.fullmatch):
+    if not (heading or invites) and share(said, cells.IDENTITY.fullmatch) > 0.5:
         return Role.NOTHING, Origin.CELLS
     if not heading and _is_small_set(said, len(table.rows), invites):
         return TICKS

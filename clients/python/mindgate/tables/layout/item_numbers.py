@@ -8,7 +8,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from mindgate.core.instruments import INSTRUMENTS, Instrument
-from mindgate.core.matching.patterns import twins
 from mindgate.core.matching.spelling import simplify, squeeze
 from mindgate.tables.layout.item_wording import Items
 from mindgate.tables.table import Column
@@ -27,8 +26,6 @@ _SCALE = re.compile(
 )
 _UNMISTAKABLE = ("dass", "phq", "gad")
 _INITIALS = {"抑": "d", "焦": "a", "压": "s"}
-# Whether such a column holds the answer or its reversal is for the file's owner to say.
-REVERSED = re.compile(r"\d[\W_]?(r|rev[a-z]*|反向?)\W*$")
 
 
 class Series(NamedTuple):
@@ -50,53 +47,30 @@ def family(instrument: Instrument) -> str:
 
 
 def _named(stem: str) -> list[Instrument]:
-    """By the longest name that it holds (DASS-Y, and not DASS), or else by its title."""
-    named = [each for each in INSTRUMENTS.values() if _name(family(each)).search(stem)]
-    if not named and (titled := _titled(stem)):
-        return [each for each in INSTRUMENTS.values() if family(each) == family(titled[1])]
-    longest = max((len(family(each)) for each in named), default=0)
-    return [each for each in named if len(family(each)) == longest]
-
-
-def _titled(stem: str) -> tuple[str, Instrument] | None:
-    """The longest title that it holds, and whose that is."""
-    letters = squeeze(stem)
-    titles = ((title, each) for each in INSTRUMENTS.values() for title in _titles(each))
-    return max((p for p in titles if p[0] in letters), key=lambda p: len(p[0]), default=None)
+    """By the longest name or title that it holds: DASS-Y, and not DASS."""
+    found = {each: match for each in INSTRUMENTS.values() if (match := _name(each).search(stem))}
+    longest = max(found, key=lambda each: len(found[each]["name"] or found[each][0]), default=None)
+    return [each for each in INSTRUMENTS.values() if longest and family(each) == family(longest)]
 
 
 @cache
-def _titles(instrument: Instrument) -> list[str]:
-    """One as short as 睡眠 or "Sleep" could be any question's."""
-    titles = map(squeeze, instrument.title.values())
-    return [title for title in titles if len(title) >= (15 if title.isascii() else 5)]
+def _name(instrument: Instrument) -> re.Pattern[str]:
+    """With a hyphen or without. "SAS" is also part of other names, and "GAD" of "gadget". A title
+    as short as 睡眠 or "Sleep" could be any question's."""
+    name = family(instrument)
+    spelt = r"[\W_]?".join(name)
+    edition = r"(?P<edition>[\W_](?:r|revised|sv|sf)(?![a-z]))?"
+    named = rf"(?:^|[^a-z]|pre|post)(?P<name>{spelt})(?=$|[^a-z]|q|item|pre|post){edition}"
+    titles = (own for own in map(squeeze, instrument.title.values()) if len(own.encode()) > 14)
+    titled = "|".join(map(r"[\W_]*".join, titles)) or "(?!)"
+    named = f"(?P<name>{name})(?!get)" if name in _UNMISTAKABLE else named
+    return re.compile(rf"{named}|(?P<longer>(?![测线访])[\u4e00-\u9fff])?(?:{titled})")
 
 
 def is_other_edition(series: Series, instrument: Instrument) -> bool:
     """CESD-R is no CES-D, and 流调用抑郁自评量表 no 抑郁自评量表, though each has 20 items."""
-    name = family(instrument)
-    if _name(name).search(series.stem):
-        spelt = r"[\W_]?".join(name)
-        edition = re.search(rf"{spelt}[\W_](r|revised|sv|sf)(?![a-z])", series.stem)
-        return bool(edition) and name not in _UNMISTAKABLE
-    titled = _titled(series.stem)
-    return bool(titled and re.search(rf"(?![测线访])[\u4e00-\u9fff]{titled[0]}", series.stem))
-
-
-def is_namesake(series: Series, instrument: Instrument) -> bool:
-    """Three letters name many forms: Sheehan's SDS has 5 items, and Zung's 20."""
-    name, size = family(instrument), len(instrument.items)
-    last = max(number for number, _ in series.numbered)
-    return len(name) <= 3 and name not in _UNMISTAKABLE and not size / 2 < last <= 2 * size
-
-
-@cache
-def _name(name: str) -> re.Pattern[str]:
-    """With a hyphen or without. "SAS" is also part of other names, and "GAD" of "gadget"."""
-    if name in _UNMISTAKABLE:
-        return re.compile(f"{name}(?!get)")
-    spelt = r"[\W_]?".join(name)
-    return re.compile(rf"(?:^|[^a-z]|pre|post){spelt}(?:$|[^a-z]|q|item|pre|post)")
+    match = _name(instrument).search(series.stem)
+    return bool(match and (match["longer"] or match.groupdict().get("edition")))
 
 
 def stated_size(series: Series, instrument: Instrument) -> int | None:
@@ -141,21 +115,13 @@ def by_numbers(series: Series, instrument: Instrument) -> Items | None:
         return None
     if instrument not in series.named:
         return items if series.neutral and items.keys() == wanted else None
-    if _names_another(series, instrument) or _may_be_reversed(items, instrument):
-        return None
-    if is_other_edition(series, instrument):
+    if _names_another(series, instrument) or is_other_edition(series, instrument):
         return None
     is_stated = stated_size(series, instrument) == len(wanted)
     # The closing question on difficulty has the next number.
     closing = bool(instrument.unscored or (instrument.long_forms and is_stated))
     if {*instrument.required} <= items.keys() <= {*wanted, len(wanted) + closing}:
         return {number: column for number, column in items.items() if number in wanted}
-    if items.keys() == set(range(len(wanted))):
-        return {number + 1: column for number, column in items.items()}
-    for longer in series.named:  # a short form under its long form's numbers
-        there = twins(instrument, longer)
-        if there.keys() == wanted and items.keys() == {*there.values()}:
-            return {number: items[there[number]] for number in wanted}
     # Numbers with no gap may have been given afresh after some items were dropped.
     gapped = max(items) - min(items) >= len(items)
     is_own = is_stated or stated_size(series, instrument) is None
@@ -172,18 +138,6 @@ def _names_another(series: Series, instrument: Instrument) -> bool:
         return stated in sizes and len(series.numbered) - 1 == stated
     is_plain = re.search(family(instrument) + r"[\W_]?(q|item)?[\W_]?#", series.stem)
     return not is_plain or len(instrument.long_forms) > 1
-
-
-def _may_be_reversed(items: Items, instrument: Instrument) -> bool:
-    for number, column in items.items():
-        if number in reversed_items(instrument) and REVERSED.search(simplify(column.heading)):
-            return True
-    return False
-
-
-def reversed_items(instrument: Instrument) -> list[int]:
-    points = {n: [o.points for o in item.options.values()] for n, item in instrument.items.items()}
-    return [number for number, own in points.items() if own[0] > own[-1]]
 
 
 def _by_scale(series: Series, instrument: Instrument) -> list[tuple[int, Column]]:

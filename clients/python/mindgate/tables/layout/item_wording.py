@@ -1,14 +1,13 @@
 """Finds a questionnaire's items by the words of their headings."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from mindgate.core.instruments import INSTRUMENTS, Instrument
+from mindgate.core.instruments import INSTRUMENTS, Instrument, Item
 from mindgate.core.matching import patterns
 from mindgate.core.matching.spelling import squeeze
-from mindgate.tables.cells import has_letters
 from mindgate.tables.table import Column
 
 Items = dict[int, Column]  # by item number
@@ -35,7 +34,7 @@ def without_other_questions(columns: Sequence[Column]) -> list[Column]:
             return True
         # `phq9_score` is a total, unless `phq1_score` to `phq8_score` are there too.
         is_series = alike[shapes[column]] >= 7 and _NO_ITEM.search(squeeze(column.heading))
-        return bool(_NO_ITEM.search(squeeze(text))) and not (is_series or _is_worded(column))
+        return bool(_NO_ITEM.search(squeeze(text))) and not (is_series or is_worded(column))
 
     return [column for column in columns if not is_other(column)]
 
@@ -50,6 +49,10 @@ def cued_items(column: Column, instrument: Instrument) -> frozenset[int]:
     if item := worded_item(column, instrument):
         return frozenset([item])
     return patterns.cued_items(_AFTER_INSTRUCTION.sub("", column.title[-400:]), instrument)
+
+
+def is_verbatim(column: Column, item: Item) -> bool:
+    return any(text and squeeze(text) in squeeze(column.title) for text in item.text.values())
 
 
 def are_worded(columns: Sequence[Column]) -> bool:
@@ -88,21 +91,16 @@ def by_phrases(columns: Sequence[Column], instrument: Instrument) -> Iterator[It
         spare = [c for c in columns[first : last + 1] if c not in items.values()]
         absent = set(instrument.required) - items.keys()
         if absent and len(items) >= max(2, len(absent) / 2):
-            reach = len(absent)
-            near = columns[max(first - reach, 0) : last + 1 + reach]
-            free = [c for c in near if c not in items.values() and not _is_worded(c)]
-            items |= _reworded(instrument, absent, free, spare)
+            near = columns[max(first - len(absent), 0) : last + 1 + len(absent)]
+            free = [c for c in near if c not in items.values() and not is_worded(c)]
+            items |= _reworded(instrument, absent, free)
         if not (spare and absent - items.keys()):
             yield items
 
 
-def _reworded(
-    instrument: Instrument, absent: set[int], free: list[Column], spare: list[Column]
-) -> Items:
+def _reworded(instrument: Instrument, absent: set[int], free: list[Column]) -> Items:
     """All the absent items, each as the one column left with its cue, or else none of them."""
     cued = {item: [c for c in free if item in cued_items(c, instrument)] for item in absent}
-    if len(absent) == 1 and not cued[only := min(absent)] and only not in instrument.alert_items:
-        cued[only] = [column for column in spare if column in free]
     found: Items = {}
     while sure := [item for item, columns in cued.items() if len(columns) == 1]:
         [found[sure[0]]] = cued.pop(sure[0])
@@ -110,58 +108,26 @@ def _reworded(
     return {} if cued else found
 
 
-def in_order(
-    columns: Sequence[Column], instruments: Iterable[Instrument]
-) -> Iterator[tuple[Instrument, Items]]:
-    """Columns in the form's own order, in any wording that has enough cues in their places."""
-    votes: defaultdict[int, Counter[Instrument]] = defaultdict(Counter)
-    for instrument in instruments:
-        for index, column in enumerate(columns):
-            for item in cued_items(column, instrument):
-                votes[index - item + 1][instrument] += 1
-    for start, counts in votes.items():
-        # DASS-42 begins much as DASS-21 does, and DASS-Y follows it throughout.
-        (instrument, count), *rivals = counts.most_common(2)
-        size = len(instrument.items)
-        enough = count >= max(min(6, size - 2), size // 4, 4) and all(n < count for _, n in rivals)
-        if enough and 0 <= start <= len(columns) - size:
-            items = dict(enumerate(columns[start : start + size], 1))
-            if _holds_together(items, instrument) and _ends_fit(columns, start, instrument):
-                yield instrument, items
+def by_cues(columns: Sequence[Column]) -> Iterator[tuple[Instrument, Items]]:
+    """In other words, but with nine cues in ten in their places, and no rival form's as many."""
+    long_forms = (each for each in INSTRUMENTS.values() if not each.long_forms)
+    cued = ((each, *pair) for each in long_forms for pair in placed_cues(columns, each).items())
+    likely = [(each, start, n) for each, start, n in cued if n > 0.9 * len(each.items)]
+    for instrument, start, count in likely:
+        items = dict(enumerate(columns[max(start, 0) : start + len(instrument.items)], 1))
+        # An end with no cue may be a neighbouring form's.
+        own = {n for n, column in items.items() if n in cued_items(column, instrument)}
+        is_best = sum(other == start and n >= count for _, other, n in likely) == 1
+        if is_best and own >= {1, len(instrument.items)} and not contradictions(items, instrument):
+            yield instrument, items
 
 
-def _holds_together(items: Items, instrument: Instrument) -> bool:
-    """An item left out or a question put in would leave the rest one place off."""
-    unsure = {n: c for n, c in items.items() if n not in cued_items(c, instrument)}
-    shifted = [
-        sum(n + by in cued_items(c, instrument) for n, c in unsure.items()) for by in (-1, 1)
-    ]
-    return (
-        max(shifted) < 2
-        and not contradictions(items, instrument)
-        and instrument.alert_items.keys().isdisjoint(unsure)
-        and all(has_letters(column.title) for column in unsure.values())
-    )
+def placed_cues(columns: Sequence[Column], instrument: Instrument) -> Counter[int]:
+    """By the index at which the form would start, how many of its cues are then in their places."""
+    return Counter(i - n + 1 for i, c in enumerate(columns) for n in cued_items(c, instrument))
 
 
-def _ends_fit(columns: Sequence[Column], start: int, instrument: Instrument) -> bool:
-    """A first or last column with no cue may be a neighbouring questionnaire's."""
-    size = len(instrument.items)
-    for item, step in ((1, -1), (size, 1)):
-        index = start + item - 1
-        end, inner = columns[index], columns[index - step]
-        if item in cued_items(end, instrument):
-            continue
-        outer = columns[index + step] if 0 <= index + step < len(columns) else None
-        alone = outer is None or abs(outer.position - end.position) > 1 or _is_worded(outer)
-        ours, theirs = (re.findall(r"\d+", column.heading)[-1:] for column in (end, inner))
-        follows = ours and theirs and int(ours[0][:9]) - int(theirs[0][:9]) in (0, step)
-        if _is_worded(end) or not (follows or (alone and end.position - inner.position == step)):
-            return False
-    return True
-
-
-def _is_worded(column: Column) -> bool:
+def is_worded(column: Column) -> bool:
     return any(worded_item(column, instrument) for instrument in INSTRUMENTS.values())
 
 

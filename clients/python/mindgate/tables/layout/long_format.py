@@ -9,7 +9,7 @@ from mindgate.tables.formats.limits import MAX_COLUMNS, check_shape
 from mindgate.tables.headings import Heading, having, plain
 from mindgate.tables.layout.time_points import time_column
 from mindgate.tables.options import TableOptions
-from mindgate.tables.table import Column, Row, Table, joined, listed
+from mindgate.tables.table import Column, Row, Table, joined, listed, share
 
 _ITEM = re.compile("name|key|var|field( name)?|measure|变量")
 _VALUE = re.compile("(item |answer |response )?(value|score)|rating|resp|val|得分|分[值数]|选项")
@@ -21,13 +21,13 @@ def widened(table: Table, options: TableOptions) -> Table | None:
     items = having(table.columns, Heading.PROMPT) or _headed(table, _ITEM)
     items = [c for c in items if 2 <= len(table.values(c)) <= MAX_COLUMNS][:2]
     headed = {*having(table.columns, Heading.ANSWER), *_headed(table, _VALUE)}
-    values = [c for c in table.columns if c in headed and _mostly_ticks(table, c)]
-    ticked = [c for c in having(table.columns, None, Heading.ANSWER) if _mostly_ticks(table, c)]
-    if not items or not values or len(ticked) >= 7:
+    ticked = [c for c in table.columns if items and share(table.values(c), is_tick) > 0.5]
+    values = [column for column in ticked if column in headed]
+    if not values or len(having(ticked, None, Heading.ANSWER)) >= 7:
         return None
     value, form = values[0], [column for column in _headed(table, _FORM) if column not in items][:1]
     others = table.without([*items, *values, *form])
-    keys = table.select(options.person) if options.person else _person(table, others)
+    keys = table.select(options.person) or _person(table, others)
     keys += filter(None, [time_column(table)])
 
     places: dict[str, Column] = {}
@@ -58,18 +58,13 @@ def widened(table: Table, options: TableOptions) -> Table | None:
         unsure = (row.doubts.get(value.position) for row in own)
         doubts = {position: each for position, each in zip(said, unsure, strict=True) if each}
         error = next((row.error for row in own if row.error), None)
-        rows.append(Row(own[0].number, cells, error, doubts=doubts))
+        rows.append(Row(own[0].number, cells, error, doubts))
     notice = Message("file.long", items=items[0], values=value, keys=listed(keys) or "-")
     return Table([*kept, *places.values()], rows, [*table.notices, notice], table.spam)
 
 
 def _headed(table: Table, heading: re.Pattern[str]) -> list[Column]:
     return [column for column in table.columns if heading.fullmatch(plain(column.heading))]
-
-
-def _mostly_ticks(table: Table, column: Column) -> bool:
-    values = table.values(column)
-    return 2 * sum(n for cell, n in values.most_common(50) if is_tick(cell)) > values.total()
 
 
 def _person(table: Table, columns: list[Column]) -> list[Column]:

@@ -1,12 +1,13 @@
 """What a layout is: a role for every column of a table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from mindgate.core.instruments import Instrument
+from mindgate.core.instruments import INSTRUMENTS, Instrument
+from mindgate.core.matching.patterns import twins
 from mindgate.core.messages import Message
 from mindgate.tables.cells import group_spelling
 from mindgate.tables.options import TableOptions
@@ -36,7 +37,7 @@ class Role(StrEnum):
 class Origin(StrEnum):
     """What a role rests on. Items' sources come first, from the weakest."""
 
-    LABELS = auto()  # numbered, as many as a form has, and answered in its own labels
+    NUMBERS = auto()  # as many as a form has, with its own labels or an option that expects it
     NAME = auto()  # numbered after the form's name
     WORDING = auto()
     OPTION = auto()
@@ -59,6 +60,14 @@ class FormColumns:
     @property
     def columns(self) -> list[Column]:
         return sorted(self.items.values(), key=lambda column: column.position)
+
+    def as_dass21(self) -> "FormColumns":
+        """The DASS-21 within a DASS-42. Any other form stays as it is."""
+        if self.instrument.id != "dass42":
+            return self
+        places = twins(INSTRUMENTS["dass21"], self.instrument).items()
+        items = {item: self.items[there] for item, there in places if there in self.items}
+        return replace(self, instrument=INSTRUMENTS["dass21"], items=items)
 
 
 class Doubt(NamedTuple):
@@ -86,6 +95,13 @@ class Layout:
 
     def assign(self, columns: Iterable[Column], role: Role, source: Origin) -> None:
         self.roles |= dict.fromkeys(columns, (role, source))
+
+    def add_form(self, form: FormColumns) -> None:
+        self.questionnaires.append(replace(form, items=dict(sorted(form.items.items()))))
+        self.assign(form.columns, Role.ITEM, form.source)
+
+    def answered(self) -> list[FormColumns]:
+        return [form for form in self.questionnaires if self.table.pooled(form.columns)]
 
     def items(self) -> dict[Column, tuple[FormColumns, int]]:
         return {c: (each, n) for each in self.questionnaires for n, c in each.items.items()}

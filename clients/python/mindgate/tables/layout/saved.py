@@ -9,9 +9,14 @@ from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS
 from mindgate.core.matching.spelling import fold
 from mindgate.core.messages import Language, Message
-from mindgate.tables.layout.model import FormColumns, Layout, Origin, Role
-from mindgate.tables.options import LAYOUT_FORMAT, SAVED
-from mindgate.tables.table import Column
+from mindgate.tables.cells import has_speech
+from mindgate.tables.headings import invites_words
+from mindgate.tables.layout.contents import SHORTEST_RUN, TICKS, column_contents
+from mindgate.tables.layout.edits import edit
+from mindgate.tables.layout.long_format import widened
+from mindgate.tables.layout.model import Doubt, FormColumns, Layout, Origin, Role
+from mindgate.tables.options import LAYOUT_FORMAT, SAVED, Only, TableOptions, load_layout
+from mindgate.tables.table import Column, Table, span
 
 _KEYS = dict.fromkeys(("column", "heading", "question", "role", "form", "time"), str)
 
@@ -57,7 +62,24 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
-def apply_saved(layout: Layout, saved: dict[str, Any]) -> None:
+def reuse(path: Path, table: Table, options: TableOptions, only: Only | None) -> Layout:
+    saved = load_layout(path)
+    wide = widened(table, options) if saved.get("row_per_item") else None
+    layout = Layout(table := wide or table, options, bool(wide))
+    _apply(layout, saved)
+    # An empty column is saved as words, and may since have been filled with a form's answers.
+    contents, words = column_contents(table), layout.having(Role.WORDS, Role.INTERVIEW)
+    ticks = [c for c in words if contents[c] == TICKS and not has_speech(table.values(c))]
+    if len(ticks) < SHORTEST_RUN:  # as in a few answers of an interview, or a box for comments
+        ticks = [c for c in ticks if layout.roles[c][0] is Role.WORDS and not invites_words(c)]
+    layout.assign(ticks, Role.IN_DOUBT, Origin.CELLS)
+    edit(layout, only)
+    if marked := layout.having(Role.IN_DOUBT):
+        layout.doubts.append(Doubt(marked, Message("file.layout.marked", columns=span(marked))))
+    return layout
+
+
+def _apply(layout: Layout, saved: dict[str, Any]) -> None:
     path, columns, entries = layout.options.layout, layout.table.columns, saved["columns"]
 
     def refusal(key: str, /, **values: object) -> UserError:

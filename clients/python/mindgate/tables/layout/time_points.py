@@ -30,7 +30,6 @@ _STAGES = [
 ]
 _WORD = re.compile(r"[a-z]+\d*|\d+[a-z]{0,6}|[\u4e00-\u9fff]+")
 _BEFORE_STAGE = re.compile(r"(?<=\d)(?=pre|post|fu|t\d)")
-_UNNAMED = (0, 0.5)  # after "pre", and before "post" or "t1"
 
 
 def time_column(table: Table, people: Sequence[Column] = ()) -> Column | None:
@@ -93,7 +92,7 @@ def in_time_order(labels: Sequence[str], *, numbers: bool = False) -> list[str] 
 def _moment(label: str, numbers: bool) -> tuple[float, ...] | None:
     text = re.sub(r"_|-(?=[a-z])", " ", simplify(label))
     if text in ("", "first"):
-        return _UNNAMED
+        return 0, 0.5  # after "pre", and before "post" or "t1"
     if re.fullmatch(r"\d+ ?月份?", text):  # a school year has September before March
         return None
     stages = (re.search(f"(?<![a-z])({words})(?![a-z])", text) for words in _STAGES)

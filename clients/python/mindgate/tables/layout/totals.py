@@ -1,8 +1,8 @@
 """What a table's own totals show: that a column is no item, or that the items are out of order."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from mindgate.core.instruments import Instrument
 from mindgate.core.matching.labels import is_missing_code, meaning
@@ -11,9 +11,19 @@ from mindgate.core.messages import Message
 from mindgate.tables.cells import has_letters, is_tick, tick
 from mindgate.tables.layout.item_numbers import Series, family
 from mindgate.tables.layout.model import Doubt, FormColumns
-from mindgate.tables.table import Column, Table, span
+from mindgate.tables.table import Column, Row, Table, span
 
-_ROWS, _FEWEST_TOTALS = 200, 5
+SAMPLE_ROWS = 200
+_FEWEST_TOTALS = 5
+
+
+def is_total(table: Table, column: Column, sum_of: Callable[[Row], int | None]) -> bool:
+    """Doubled, made an index or counted from 1, a total still rises in step with its sum."""
+    cells = ((row, row.cells[column.position]) for row in table.rows[:SAMPLE_ROWS])
+    given = ((row, float(cell)) for row, cell in cells if re.fullmatch(r"\d{1,4}(\.\d+)?", cell))
+    pairs = {(own, total) for row, total in given if (own := sum_of(row)) is not None}
+    gaps = ([total - factor * own for own, total in pairs] for factor in (1, 1.25, 2))
+    return len(dict(pairs)) >= _FEWEST_TOTALS and any(max(gap) - min(gap) < 1 for gap in gaps)
 
 
 def named_totals(table: Table, series: Series) -> Iterator[Column]:
@@ -23,67 +33,47 @@ def named_totals(table: Table, series: Series) -> Iterator[Column]:
         items = [column for number, column in series.numbered if number < size]
         is_last = max(number for number, _ in series.numbered) <= size + 1
         if items and is_last and re.search(family(instrument) + r"[\W_]?#", series.stem):
-            for number, column in series.numbered:
-                if number == size and _is_total(table, column, items, instrument):
-                    yield column
+            last = (column for number, column in series.numbered if number == size)
+            yield from (column for column in last if _is_no_item(table, column, items, instrument))
 
 
-def _is_total(table: Table, column: Column, items: list[Column], instrument: Instrument) -> bool:
-    ticked = table.pooled(items)
-    codes = {tick(cell).code for cell in ticked}
-    shift = int(0 not in codes and instrument.answers.stop in codes)
-
-    def answer(cell: str, item: int = 1) -> int | None:
-        value = _number(cell, instrument, shift, item)
-        return value if value in instrument.answers else None
-
+def _is_no_item(table: Table, column: Column, items: list[Column], instrument: Instrument) -> bool:
+    ticked, answers = table.pooled(items), range(instrument.answers.stop + 1)  # from 0 or from 1
     cells = {cell: n for cell, n in table.values(column).items() if not is_missing_code(cell)}
     # Large numbers, means or bands.
-    others = (cell for cell in cells.keys() - ticked if answer(cell, len(instrument.items)) is None)
-    unlike = [cell for cell in others if is_tick(cell) or not has_letters(cell)]
-    if 2 * sum(cells[cell] for cell in unlike) > sum(cells.values()):
-        return True
-    pairs = [
-        (sum(answer(row.cells[item.position]) or 0 for item in items), given)
-        for row in islice(table.rows, _ROWS)
-        if (cell := row.cells[column.position]) in cells and (given := tick(cell).code) is not None
-    ]
+    last = len(instrument.items)
+    others = (c for c in cells.keys() - ticked if _number(c, instrument, last) not in answers)
+    unlike = sum(cells[cell] for cell in others if is_tick(cell) or not has_letters(cell))
+    rows = table.rows[:SAMPLE_ROWS]
+    pairs = ((_sum(items, instrument, row), whole_number(column.shown(row))) for row in rows)
+    summed = [given >= own for own, given in pairs if own and given is not None]
     # Small totals could be answers, so the heading must be spelt unlike the items' too.
     spellings = {re.sub(r"\d", "", item.heading) for item in items}
     apart = bool(unlike) or re.sub(r"\d", "", column.heading) not in spellings
-    summed = [given >= own for own, given in pairs if own]
-    return apart and sum(summed) > 0.9 * len(summed)
+    return 2 * unlike > sum(cells.values()) or (apart and sum(summed) > 0.9 * len(summed))
 
 
 def out_of_order(table: Table, form: FormColumns) -> Iterator[Doubt]:
     """Some files put one scale's items after another's, and number them 1 to 21 all the same."""
     instrument, columns = form.instrument, form.columns
-
-    def adds_up(items: Sequence[Column], total: Column) -> bool:
-        pairs = set()
-        for row in islice(table.rows, _ROWS):
-            cells = [item.shown(row) for item in items]
-            answers = [_number(cell, instrument) for cell in cells if not is_missing_code(cell)]
-            given = whole_number(row.cells[total.position])
-            if len(answers) == len(items) and None not in answers and given is not None:
-                pairs.add((sum(filter(None, answers)), given))
-        # Doubled or not, and from 0 or from 1, a total rises in step with its sum.
-        return len({own for own, _ in pairs}) >= _FEWEST_TOTALS and any(
-            len({given - factor * own for own, given in pairs}) == 1 for factor in (1, 2)
-        )
-
     for scale in instrument.scales if instrument.scales[1:] else ():
         size, items = len(scale.items), [form.items[n] for n in scale.items if n in form.items]
         names = (scale.name[:3], scale.title["zh"] or scale.name)
+        blocks = [columns[start : start + size] for start in range(0, len(columns), size)]
         for total in table.without(columns):
-            if any(name in squeeze(total.heading) for name in names) and not adds_up(items, total):
-                for start in range(0, len(columns), size):
-                    if adds_up(block := columns[start : start + size], total):
-                        about = {"name": instrument.name, "columns": span(columns)}
-                        why = Message("file.totals", total=total, block=span(block), **about)
-                        yield Doubt(columns, why)
+            sums = [items, *blocks] if any(name in squeeze(total.heading) for name in names) else []
+            added = [own for own in sums if is_total(table, total, partial(_sum, own, instrument))]
+            if added and added[0] is not items:
+                about = {"name": instrument.name, "columns": span(columns), "total": total}
+                yield Doubt(columns, Message("file.totals", block=span(added[0]), **about))
 
 
-def _number(cell: str, instrument: Instrument, shift: int = 0, item: int = 1) -> int | None:
+def _sum(items: Sequence[Column], instrument: Instrument, row: Row) -> int | None:
+    cells = [item.shown(row) for item in items]
+    answers = [None if is_missing_code(cell) else _number(cell, instrument) for cell in cells]
+    return None if None in answers else sum(filter(None, answers))
+
+
+def _number(cell: str, instrument: Instrument, item: int = 1) -> int | None:
     code, words = tick(cell)
-    return meaning(words, instrument, item) if code is None else code - shift
+    return meaning(words, instrument, item) if code is None else code

@@ -24,7 +24,7 @@ class DoubtfulAlerts:
         # Alert items that were asked without the rest of their form, with their likely coding.
         self.lone: dict[Column, tuple[Instrument, int, range]] = {}
         for column in others:
-            for instrument, item in _alert_items(layout, column):
+            for instrument, item in _alert_items(table, column):
                 own = own_codes(instrument)
                 shift = int(own.start == 0 and "0" not in table.values(column))
                 self.lone[column] = instrument, item, range(own.start + shift, own.stop + shift)
@@ -81,15 +81,14 @@ def _gravest(cell: str, instrument: Instrument, item: int, coding: range) -> int
     return instrument.items[item].gravest(found) if found else None
 
 
-def _alert_items(layout: Layout, column: Column) -> Iterator[tuple[Instrument, int]]:
+def _alert_items(table: Table, column: Column) -> Iterator[tuple[Instrument, int]]:
     """By its words, or as `phq9_9` or `phq9`. A yes or a no is left to the server to read."""
     heading = squeeze(column.heading)
     for instrument in INSTRUMENTS.values():
-        name = family(instrument)
         for item in instrument.alert_items if not instrument.long_forms else ():
-            named = heading == f"{instrument.id}{item}" or (
-                heading == f"{name}{item}" and _is_no_total(layout.table, column, name)
-            )
+            name = family(instrument)
+            is_item = heading == f"{name}{item}" and _is_no_total(table, column, name)
+            named = is_item or heading == f"{instrument.id}{item}"
             is_graded = len(instrument.items[item].options) > 2
             if is_graded and (named or worded_item(column, instrument) == item):
                 yield instrument, item
@@ -98,11 +97,8 @@ def _alert_items(layout: Layout, column: Column) -> Iterator[tuple[Instrument, i
 def _is_no_total(table: Table, column: Column, name: str) -> bool:
     """A total is never less than the first two items together."""
     items = [c for c in table.columns if squeeze(c.heading) in (f"{name}1", f"{name}2")]
-    return any(
-        sum(whole_number(row.cells[item.position]) or 0 for item in items) > own
-        for row in table.rows
-        if (own := whole_number(row.cells[column.position])) is not None
-    )
+    rows = ([whole_number(row.cells[c.position]) for c in (column, *items)] for row in table.rows)
+    return any(own is not None and own < sum(filter(None, others)) for own, *others in rows)
 
 
 def _is_box(table: Table, column: Column) -> bool:

@@ -2,19 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from statistics import mode
 from typing import NamedTuple
 
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS, Instrument
 from mindgate.core.matching.labels import is_missing_code, meaning, meanings
+from mindgate.core.matching.patterns import falling_items
 from mindgate.core.matching.spelling import fold, squeeze, whole_number
 from mindgate.core.messages import Message
-from mindgate.tables.cells import has_speech, tick
-from mindgate.tables.layout.item_numbers import reversed_items
+from mindgate.tables.cells import code_spelling, has_speech, tick
 from mindgate.tables.layout.model import FormColumns, Layout
-from mindgate.tables.people.points import holds_points
+from mindgate.tables.people.points import are_turned, turnable
 from mindgate.tables.table import Row, listed, place, span
 
 _PAIR = re.compile(r"\s*(.+?)\s*=\s*(-?\d{1,3})\s*(?:[,;|，；]|$)")
@@ -32,15 +32,18 @@ class AnswerKey:
 
     def __init__(self, layout: Layout, form: FormColumns, given: Mapping[str, int]) -> None:
         self._layout, self._table, self.form = layout, layout.table, form
-        instrument = form.instrument
+        instrument, self.id = form.instrument, form.instrument.id
         self.coding = own_codes(instrument)  # the file's numbers for those, in their order
         self.about = {"name": instrument.name, "columns": span(form.columns), "id": instrument.id}
         self.values: dict[int, dict[str, int | None]] = {}  # by item and cell. None is no answer.
         self.numbers: Counter[int] = Counter()
         self.stored: range | None = None  # the coding that an SPSS or Stata file states
-        self._named = {_same(code) for code in re.split("[,，]", layout.options.missing or "")}
+        self._named = {
+            code_spelling(code) for code in re.split("[,，]", layout.options.missing or "")
+        }
         self._cells: Counter[str] = Counter()
         self._missing: set[str] = set()
+        self._worded: set[str] = set()  # the cells whose words give their answer
         self._numbered: list[tuple[list[int], dict[str, int]]] = []
         alike = defaultdict(list)
         for item in form.items:
@@ -49,12 +52,6 @@ class AnswerKey:
         for items in alike.values():
             self._read_labels(items, given)
         self._places = [(n, column, self.values[n]) for n, column in form.items.items()]
-
-    @property
-    def has_unknown_order(self) -> bool:
-        """EPDS prints some options from 3 down to 0, so their places do not give their codes."""
-        instrument = self.form.instrument
-        return instrument.answers.start == 0 and not instrument.labels[0].text["en"]
 
     def read(self, row: Row) -> Filled:
         answers, faults, cells = {}, [], row.cells
@@ -71,38 +68,42 @@ class AnswerKey:
     def is_in_doubt(self, row: Row) -> bool:
         return bool(row.doubts) and any(c.position in row.doubts for c in self.form.items.values())
 
-    def settle(self, stated: range | None, by_size: Mapping[int, range]) -> list[Message]:
-        """Gives notices. `by_size` is for items that have more or fewer options than the rest."""
-        numbers, own = self.numbers, own_codes(self.form.instrument)
+    def settle(self, codings: Mapping[int, range]) -> list[Message]:
+        """Gives notices. `codings` are those that were stated, by the items' number of options."""
+        numbers, own = self.numbers, self.coding
+        stated = self.stored or codings.get(len(own))
         beyond = sum(count for number, count in numbers.items() if number > own.stop)
         if beyond > max(2, 0.05 * self._cells.total()):
             ends = {"low": min(numbers), "high": max(numbers), "coding": shown(own)}
             raise UserError(Message("file.range", **ends, **self.about))
         if stated is None:
             self._check_own_coding()
-        elif _contradicts(numbers, stated):
+        # Many are past one of its ends, and none is at the other.
+        elif any(
+            numbers[past] > max(2, 0.02 * numbers.total()) and not numbers[end]
+            for past, end in ((min(stated) - 1, max(stated)), (max(stated) + 1, min(stated)))
+        ):
             raise UserError(Message("file.wrong_coding", coding=shown(stated), **self.about))
         self.coding = stated or own
-        codes = dict(zip(self.coding, own, strict=True))
         for items, numbered in self._numbered:
-            options = self.form.instrument.items[item := items[0]].options
+            options, coding = self.form.instrument.items[items[0]].options, [*self.coding]
+            below = {cell for cell, number in numbered.items() if number < min(coding)}
             if options.keys() != {*own}:  # such as a yes or a no among graded items
-                coding = by_size.get(len(options)) or self._plain_coding(items, numbered)
-                theirs = dict(zip(coding, options, strict=True))
-                self.values[item] |= {cell: theirs.get(n) for cell, n in numbered.items()}
-                continue
-            for cell, number in numbered.items():
-                if number < min(self.coding):
-                    self._missing.add(cell)
-                else:
-                    self.values[item][cell] = codes.get(number)
+                coding = [*codings.get(len(options), ())] or self._plain_coding(items, numbered)
+                below = set()
+            self._missing |= below
+            codes = dict(zip(coding, options, strict=True))
+            for item in items:
+                self.values[item] |= {c: codes.get(numbered[c]) for c in numbered.keys() - below}
 
-        notices, cells = self._settle_reversal(), self._cells
-        if unasked := sorted(cell for cell in self._missing if _same(cell) not in self._named):
+        notices, cells = self._settle_direction(), self._cells
+        if unasked := sorted(
+            cell for cell in self._missing if code_spelling(cell) not in self._named
+        ):
             about = {"codes": listed(unasked), "count": sum(cells[cell] for cell in unasked)}
             notices.append(Message("file.missing_codes", **about, **self.about))
         if odd := sorted({c for each in self.values.values() for c in each if each[c] is None}):
-            quoted = _quoted(cell for cell in odd if _may_show(cell, cells))
+            quoted = listed(map(repr, _showable(odd, cells)))
             labels = Message("file.such_as", labels=quoted) if quoted else ""
             count = sum(cells[cell] for cell in odd)
             notices.append(Message("file.bad_cells", count=count, labels=labels, **self.about))
@@ -120,32 +121,24 @@ class AnswerKey:
         about = {**self.about, "columns": span(columns), "size": len(options)}
         raise UserError(Message("file.other_options", coding=shown(self.coding), **about))
 
-    def _settle_reversal(self) -> list[Message]:
-        """Points are turned back into answers, since the server does the reversing."""
-        instrument = self.form.instrument
-        turned = [item for item in reversed_items(instrument) if item in self.values]
-        numbered = {n: cells for own, cells in self._numbered for n in own if cells and n in turned}
-        about = {"items": listed(turned, 50), **self.about}
-        if not (numbered and holds_points(self._layout, self.form)):
-            key = "file.reversed_numbers" if numbered else "file.reversed"
-            return [Message(key, **about)] if turned else []
-        for item, cells in numbered.items():
-            options, values = [*instrument.items[item].options], self.values[item]
+    def _settle_direction(self) -> list[Message]:
+        """Numbers that run the other way are turned into the form's own codes."""
+        turned, kind = turnable(self.form.instrument)
+        items = [item for item in turned if item in self.values]
+        cells = self._table.pooled(self.form.items[item] for item in items).keys() - self._worded
+        numbers = {cell for cell in cells if tick(cell).code is not None} - self._missing
+        about = {"items": listed(items, 50), **self.about}
+        if not (numbers and are_turned(self._layout, self.form, items, lambda r: self.read(r)[1])):
+            return [Message("file.reversed", **about)] if items and kind == "points" else []
+        for item in items:
+            options, values = [*self.form.instrument.items[item].options], self.values[item]
             back: dict[int | None, int] = dict(zip(options, reversed(options), strict=True))
-            self.values[item] = values | {c: back.get(values[c]) for c in cells if c in values}
-        self._places = [(n, column, self.values[n]) for n, column, _ in self._places]
-        return [Message("file.not_reversed", **about)]
-
-    def _mostly_gravest(self) -> bool:
-        """Most people deny self-harm, and "never" is the last option of EPDS's item 10."""
-        top, form = self.coding[-1], self.form
-        alerts = (column for n, column in form.items.items() if n in form.instrument.alert_items)
-        cells = self._table.pooled(alerts)
-        return 2 * sum(n for c, n in cells.items() if tick(c).code == top) > max(2, cells.total())
+            values |= {cell: back.get(values[cell]) for cell in numbers & values.keys()}
+        return [Message(f"file.taken_as_{kind}", **about)]
 
     def _check_own_coding(self) -> None:
         """Survey tools number options from 1, and statisticians from 0."""
-        numbers, own = self.numbers, own_codes(self.form.instrument)
+        numbers, own = self.numbers, self.coding
         shift = -1 if own.start else 1
         rival = range(own.start + shift, own.stop + shift)
         ours, theirs = (own[-1], rival[0]) if own.start else (own[0], rival[-1])
@@ -156,14 +149,11 @@ class AnswerKey:
             cause = "both_ends"
         elif not own.start and 0 < numbers[0] < 0.02 * numbers.total():
             cause = "few_zeros"
-        elif self.has_unknown_order and self._mostly_gravest():
-            cause = "gravest"
         else:
             return
         about = {"own": shown(own), "rival": shown(rival), **self.about}
         why = Message(f"file.cause.{cause}", **counts)
         key = "file.yes_or_no" if len(own) == 2 and not own.start else "file.coding"
-        key = "file.places" if self.has_unknown_order else key
         raise UserError(Message(key, cause=why, **about))
 
     def _read_labels(self, items: list[int], given: Mapping[str, int]) -> None:
@@ -171,14 +161,16 @@ class AnswerKey:
         instrument, first = self.form.instrument, items[0]
         cells = self._table.pooled(self.form.items[item] for item in items)
         letters = sum(count for cell, count in cells.items() if re.fullmatch("[a-e]", fold(cell)))
-        if self.has_unknown_order and 2 * letters > cells.total():
+        if falling_items(instrument) and 2 * letters > cells.total():
             raise UserError(Message("file.letters", coding=shown(self.coding), **self.about))
         stored = self._stored_labels(items, cells)
-        values: dict[str, int | None] = {c: given[_same(c)] for c in cells if _same(c) in given}
+        values: dict[str, int | None] = {
+            c: given[code_spelling(c)] for c in cells if code_spelling(c) in given
+        }
         missing = {
             cell
             for cell in {*cells, *stored} - values.keys()
-            if _same(cell) in self._named
+            if code_spelling(cell) in self._named
             or is_missing_code(stored.get(cell, ""))
             or (is_missing_code(cell) and whole_number(cell) not in instrument.answers)
         }
@@ -189,6 +181,7 @@ class AnswerKey:
             if any(tick(cell).code is None for cell in [*unknown, *known]):
                 raise UserError(self._labels_message(cells, unknown, {**known, **values}))
             known = {}
+        self._worded |= {*known, *(cell for cell in values if tick(cell).words[2:])}
         values |= known
         numbered, own = {}, own_codes(instrument)
         is_usual = instrument.items[first].options.keys() == {*own}
@@ -204,7 +197,7 @@ class AnswerKey:
         codes = {whole_number(cell) for cell in stored.keys() - missing} & {*range(size + 2)}
         if is_usual and size > 2 and codes in ({*range(size)}, {*range(1, size + 1)}):
             self.stored = range(size) if 0 in codes else range(1, size + 1)
-        self.values |= dict.fromkeys(items, values)
+        self.values |= {item: dict(values) for item in items}
         self._numbered.append((items, numbered))
         self._missing |= missing & cells.keys()
         self._cells += cells
@@ -248,40 +241,31 @@ class AnswerKey:
         return list(dict.fromkeys(unknown + (taken if gap else [])))
 
     def _labels_message(self, cells: Counter[str], unknown: list[str], known: _Codes) -> Message:
-        quoted = [cell for cell in unknown if _may_show(cell, cells)]
+        quoted = _showable(unknown, cells)
         in_order = sorted(known.keys() - {*unknown}, key=lambda cell: known[cell] or 0)
         pairs = [*(f"{c}={known[c]}" for c in in_order[:5]), *(f"{c}=N" for c in quoted[:5])]
-        about = {"labels": _quoted(quoted), "coding": shown(self.coding), **self.about}
+        about = {"labels": listed(map(repr, quoted)), "coding": shown(self.coding), **self.about}
         example = "".join(filter(str.isprintable, ",".join(pairs)))
         return Message("file.unknown_labels", example=example, **about)
 
 
 def answer_keys(layout: Layout) -> list[AnswerKey]:
     """One for each questionnaire. Their notices go to the layout's."""
-    labels, (codings, by_size) = _given_labels(layout), _given_codings(layout)
+    labels, codings = _given_labels(layout), _given_codings(layout)
     keys = [AnswerKey(layout, form, labels[form.instrument.id]) for form in layout.questionnaires]
-    bare = codings.pop("", range(0))
+    bare = next((coding for (id, _), coding in codings.items() if not id), range(0))
     offered = [k for k in keys if k.numbers and len(k.coding) == len(bare) and not k.stored]
-    offered = [k for k in offered if not (k.has_unknown_order or k.about["id"] in codings)]
-    taking = {key.about["id"]: bare for key in offered}
-    for key in offered if len(taking) > 1 else ():
+    offered = [key for key in offered if (key.id, len(bare)) not in codings]
+    codings |= {(key.id, len(bare)): bare for key in offered}
+    for key in offered if len({key.id for key in offered}) > 1 else ():
         # It may be meant for another form alone, and would turn item 9's 1 into 0.
         if bare != key.coding and all(number in key.coding for number in key.numbers):
-            pairs = ",".join(f"{name}={shown(each)}" for name, each in (taking | codings).items())
+            pairs = ",".join(f"{id}={shown(each)}" for (id, _), each in codings.items() if id)
             about = {"coding": shown(bare), "own": shown(key.coding), "pairs": pairs}
             raise UserError(Message("file.shared_coding", **about, **key.about))
     for key in keys:
-        stored = None if key.has_unknown_order else key.stored
-        name = key.form.instrument.id
-        layout.notices += key.settle(stored or (taking | codings).get(name), by_size[name])
+        layout.notices += key.settle({n: own for (id, n), own in codings.items() if id == key.id})
     return keys
-
-
-def _contradicts(numbers: Counter[int], coding: range) -> bool:
-    """Whether many are past one of its ends, and none is at the other."""
-    low, high, many = min(coding), max(coding), max(2, 0.02 * numbers.total())
-    ends = (low - 1, high), (high + 1, low)
-    return any(numbers[past] > many and not numbers[end] for past, end in ends)
 
 
 def own_codes(instrument: Instrument) -> range:
@@ -294,12 +278,8 @@ def shown(coding: range) -> str:
     return f"{coding[0]}-{coding[-1]}"
 
 
-def _given_codings(layout: Layout) -> tuple[dict[str, range], dict[str, dict[int, range]]]:
-    """From `dass21=1-4,phq9=0-3`. A bare `1-4` has the empty name.
-
-    Second come those for a form's other items, by their number of options: `phqa=2-1`.
-    """
-    by_size: dict[str, dict[int, range]] = defaultdict(dict)
+def _given_codings(layout: Layout) -> dict[tuple[str, int], range]:
+    """By form and number of options, from `phqa=1-4,phqa=2-1`. A bare `1-4` has the empty name."""
     known, stated = {squeeze(id): each for id, each in INSTRUMENTS.items()}, {}
     for part in filter(None, (layout.options.coding or "").split(",")):
         name, _, numbers = part.strip().rpartition("=")
@@ -309,11 +289,8 @@ def _given_codings(layout: Layout) -> tuple[dict[str, range], dict[str, dict[int
         coding = range(first, last + 1) or range(first, last - 1, -1)
         if name and not (form and any(len(i.options) == len(coding) for i in form.items.values())):
             raise UserError(Message("file.coding_syntax"))
-        if form:
-            by_size[form.id][len(coding)] = coding
-        if not form or len(own_codes(form)) == len(coding):
-            stated[form.id if form else ""] = coding
-    return stated, by_size
+        stated[form.id if form else "", len(coding)] = coding
+    return stated
 
 
 def _given_labels(layout: Layout) -> dict[str, dict[str, int]]:
@@ -323,7 +300,7 @@ def _given_labels(layout: Layout) -> dict[str, dict[str, int]]:
     ids = "|".join(map(re.escape, INSTRUMENTS))
     parts = ["", *re.split(rf"(?:^|[,;|，；] ?)({ids}):", layout.options.labels or "")]
     for name, text in zip(parts[::2], parts[1::2], strict=True):
-        pairs = {_same(label): int(answer) for label, answer in _PAIR.findall(text)}
+        pairs = {code_spelling(label): int(answer) for label, answer in _PAIR.findall(text)}
         meant = [form for form in forms.values() if name in ("", form.id)]
         fitting = [form for form in meant if {*pairs.values()} <= {*form.answers}]
         if _PAIR.sub("", text).strip() or (meant and not fitting):
@@ -333,17 +310,7 @@ def _given_labels(layout: Layout) -> dict[str, dict[str, int]]:
     return given
 
 
-def _same(cell: str) -> str:
-    """One spelling for `2`, `2.0` and `２`, and for a label in either case."""
-    number = whole_number(cell)
-    return fold(cell) if number is None else str(number)
-
-
-def _may_show(cell: str, cells: Counter[str]) -> bool:
+def _showable(odd: list[str], cells: Counter[str]) -> list[str]:
     """A label may go to a log, and what one person wrote may not."""
-    is_shared = cells[cell] > (5 if has_speech([cell]) else 1)
-    return not tick(cell).words or (is_shared and len(cell) < 120)
-
-
-def _quoted(cells: Iterable[str]) -> Message | str:
-    return listed(repr(cell.strip()) for cell in cells)
+    shared = {cell for cell in odd if cells[cell] > (5 if has_speech([cell]) else 1)}
+    return [c.strip() for c in odd if not tick(c).words or (c in shared and len(c) < 120)]

@@ -2,27 +2,27 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from mindgate.client import Education, Gender
 from mindgate.core.errors import UserError
 from mindgate.core.limits import MAX_AGE, MIN_AGE
-from mindgate.core.matching.spelling import fold, whole_number
+from mindgate.core.matching.spelling import fold
 from mindgate.core.messages import Message
+from mindgate.tables.cells import code_spelling
 from mindgate.tables.layout.model import Layout, Role
 from mindgate.tables.table import Row, listed
-
-if TYPE_CHECKING:
-    from mindgate.client import Education, Gender
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
 
-_GENDERS: "dict[Gender, str]" = {
+_AGE = re.compile(r"([0-9]{1,3}(\.[0-9]+)?(e\+?0*[0-2])?) ?(周?岁|years?( old)?|yrs?)?")
+_GENDERS: dict[Gender, str] = {
     "male": "male|m|man|boy|男[性生]?",
     "female": "female|f|woman|girl|女[性生]?",
     "other": "other|non.?binary|其[他它]",
 }
-_EDUCATIONS: "dict[Education, str]" = {
+_EDUCATIONS: dict[Education, str] = {
     "less_than_high_school": (
         "less than high school|(primary|elementary|middle)( school)?|(小学|初中)(及以下)?|高中以下"
     ),
@@ -48,7 +48,7 @@ class Demographics:
         if any(garbled in self._table.values(column) for column in layout.having(Role.GENDER)):
             raise UserError(Message("file.gbk_or_utf8"))
 
-    def of(self, row: Row) -> "tuple[int | None, Gender | None, Education | None]":
+    def of(self, row: Row) -> tuple[int | None, Gender | None, Education | None]:
         return self._age(row), self._gender(row), self._education(row)
 
     def _read_words(
@@ -56,14 +56,14 @@ class Demographics:
     ) -> Callable[[Row], Word | None]:
         option = f"--{role}-codes"
         example = ",".join(f"{code}={word}" for code, word in enumerate(words, 1))
-        coded: dict[int | str, Word] = {}
+        coded: dict[str, Word] = {}
         for pair in filter(None, (codes or "").split(",")):
             code, _, meaning = pair.partition("=")
             if (word := _word(words, meaning)) is None:
                 raise UserError(Message("file.pairs", option=option, example=example, pair=pair))
-            coded[_code(code)] = word
+            coded[code_spelling(code)] = word
         advice = Message("file.code_advice", option=option, example=example)
-        return self._read(role, lambda cell: coded.get(_code(cell)) or _word(words, cell), advice)
+        return self._read(role, lambda c: coded.get(code_spelling(c)) or _word(words, c), advice)
 
     def _read(
         self, role: Role, parse: Callable[[str], T | None], advice: Message
@@ -83,13 +83,9 @@ class Demographics:
 
 
 def _age(cell: str) -> int | None:
-    match = re.fullmatch(r"([0-9]{1,3})([.,]\d+)? ?(周?岁|years?( old)?|yrs?)?", fold(cell))
-    return int(match[1]) if match and MIN_AGE <= int(match[1]) <= MAX_AGE else None
-
-
-def _code(text: str) -> int | str:
-    number = whole_number(text)
-    return fold(text) if number is None else number
+    match = _AGE.fullmatch(fold(cell).replace(",", "."))
+    years = int(float(match[1])) if match else 0
+    return years if MIN_AGE <= years <= MAX_AGE else None
 
 
 def _word(words: Mapping[Word, str], cell: str) -> Word | None:

@@ -36,24 +36,18 @@ def read_interviews(layout: Layout) -> list[Interview]:
         raise UserError(Message("file.person_and_rows"))
     keys = []
     if not (layout.questionnaires or options.row_per_person):
-        keys = table.select(options.person) if options.person else _person_column(layout, columns)
+        keys = table.select(options.person) or _person_column(layout, columns)
     how = "file.gathered" if keys else "file.row_per_person"
     layout.notices.append(Message(how, columns=listed(columns, 50), keys=listed(keys)))
     return [_interview(rows, columns, keys) for rows in _gathered(table.rows, keys)]
 
 
 def _interview(rows: list[Row], columns: list[Column], keys: list[Column]) -> Interview:
-    error = next((row.error for row in rows if _has_moved(row, columns)), None)
+    error = next((row.error for row in rows if row.error), None)
     if keys and not _key(rows[0], keys):
         error = Message("file.nobody", place=place(rows[:1], keys))
     cells = (TextCell(row.cells[c.position], row.number, c) for row in rows for c in columns)
     return Interview(rows, [cell for cell in cells if not is_blank(cell.text)], error)
-
-
-def _has_moved(row: Row, answers: list[Column]) -> bool:
-    """A row that only stops short of its last answers is a person who said less."""
-    absent = set(range(len(row.cells) - row.missing, len(row.cells)))
-    return bool(row.error) and not (absent and absent <= {column.position for column in answers})
 
 
 def _person_column(layout: Layout, answers: list[Column]) -> list[Column]:

@@ -1,74 +1,88 @@
-"""Whether a file holds the answers to reversed items, or the points that they already earned."""
+"""Whether the numbers of items that run the other way have been turned round already.
+
+A file may hold the points that SDS's reversed items earned, and not their answers. It may hold the
+places of EPDS's options, some of which are printed from the highest answer. Either would be scored
+upside down, so the form's own codes are taken only on evidence.
+"""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable, Collection
+from statistics import mean
 
 from mindgate.core.errors import UserError
-from mindgate.core.instruments import INSTRUMENTS
+from mindgate.core.instruments import INSTRUMENTS, Instrument
+from mindgate.core.matching.patterns import falling_items
 from mindgate.core.matching.spelling import simplify, squeeze
 from mindgate.core.messages import Message
 from mindgate.tables.cells import tick
-from mindgate.tables.layout.item_numbers import REVERSED, reversed_items
 from mindgate.tables.layout.model import FormColumns, Layout
-from mindgate.tables.table import Column, Row, listed, span
+from mindgate.tables.layout.totals import SAMPLE_ROWS, is_total
+from mindgate.tables.table import Row, listed, span
 
-_ROWS = 200
-_SCORED = re.compile(rf"反向|[计得赋]分|scored|revers|recod|points|\(r\)|{REVERSED.pattern}")
-_TOTAL = re.compile("total|sum|score|index|raw|[总粗得]分|标准分|原始分|合计")
+Read = Callable[[Row], dict[int, int]]  # the answers by item, taking numbers as the form's codes
+
+_SCORED = re.compile(r"反向|[计得赋]分|scored|revers|recod|points|\(r\)|\d[\W_]?(r|rev|反)\W*$")
+_WORDS = {"answers", "points", "places"}
 
 
-def holds_points(layout: Layout, form: FormColumns) -> bool:
-    """As `--numbers` says. Without that they are answers, unless the file puts it in doubt."""
-    instrument, stated = form.instrument, _stated(layout)
+def turnable(instrument: Instrument) -> tuple[Collection[int], str]:
+    """The items that a file may have the other way round, and what `--numbers` then calls them."""
+    if falling := falling_items(instrument):
+        return falling, "places"
+    points = {n: [o.points for o in item.options.values()] for n, item in instrument.items.items()}
+    return [number for number, own in points.items() if own[0] > own[-1]], "points"
+
+
+def are_turned(layout: Layout, form: FormColumns, items: list[int], read: Read) -> bool:
+    """As `--numbers` says. Without it, the run stops unless the file shows that they are not."""
+    instrument, stated, kind = form.instrument, _stated(layout), turnable(form.instrument)[1]
     if word := stated.get(squeeze(instrument.id)) or stated.get(""):
-        return word == "points"
-    columns = [form.items[n] for n in reversed_items(instrument) if n in form.items]
-    if total := next(_unreversed_totals(layout, form), None):
-        cause = Message("file.cause.plain_sum", column=total)
-    elif marked := [column for column in columns if _SCORED.search(simplify(column.heading))]:
-        cause = Message("file.cause.scored", columns=listed(marked, 3))
-    else:
-        return False
-    about = {"name": instrument.name, "columns": span(form.columns), "id": instrument.id}
-    raise UserError(Message("file.points", cause=cause, **about))
+        return word == kind
+    if cause := _doubt(layout, form, items, read):
+        about = {"name": instrument.name, "columns": span(form.columns), "id": instrument.id}
+        raise UserError(Message(f"file.{kind}", cause=cause, items=listed(items, 50), **about))
+    return False
 
 
 def _stated(layout: Layout) -> dict[str, str]:
     """From `sds=points,sas=answers`. A bare `points` has the empty name."""
     parts = (part.rpartition("=") for part in (layout.options.numbers or "").split(",") if part)
     stated = {squeeze(name): squeeze(word) for name, _, word in parts}
-    if stated.keys() - {"", *map(squeeze, INSTRUMENTS)} or {*stated.values()} - {
-        "answers",
-        "points",
-    }:
+    if stated.keys() - {"", *map(squeeze, INSTRUMENTS)} or {*stated.values()} - _WORDS:
         raise UserError(Message("file.numbers_syntax"))
     return stated
 
 
-def _unreversed_totals(layout: Layout, form: FormColumns) -> Iterator[Column]:
-    """Columns that add up the cells as they stand: of a scale, of the form or of every form."""
-    table, instrument, items = layout.table, form.instrument, layout.items()
-    turned = [form.items[n] for n in reversed_items(instrument) if n in form.items]
-    low, high = instrument.answers[0], instrument.answers[-1]
-    # Answers in the middle of the range add up alike either way, and so show nothing.
-    rows = islice(table.rows, _ROWS)
-    telling = [row for row in rows if 2 * _sum(row, turned) != (low + high) * len(turned)]
-    parts = [(form.columns, 1.0), ([*items], 1.0)]
-    for scale in instrument.scales:
-        own = [form.items[n] for n in scale.items if n in form.items]
-        factor = 1 / len(scale.items) if scale.is_mean else scale.multiplier
-        parts += [(own, 1.0), (own, factor)] if {*own} & {*turned} else []
-    for columns, factor in parts:
-        sums = [(row, factor * _sum(row, columns)) for row in telling]
-        for total in table.without(items):
-            cells = ((row.cells[total.position].strip(), own) for row, own in sums)
-            pairs = [(float(c), own) for c, own in cells if re.fullmatch(r"\d{1,4}(\.\d+)?", c)]
-            same = [own for given, own in pairs if abs(given - own) < min(1, factor)]
-            is_total = len({*same}) >= 3 or _TOTAL.search(simplify(total.heading))
-            if is_total and len(same) > 0.8 * len(pairs):
-                yield total
+def _doubt(layout: Layout, form: FormColumns, items: list[int], read: Read) -> Message | None:
+    table, columns = layout.table, [form.items[item] for item in items]
+    options = {n: item.options for n, item in form.instrument.items.items()}
 
+    def points(row: Row) -> int:
+        return sum(options[n][answer].points for n, answer in read(row).items())
 
-def _sum(row: Row, columns: list[Column]) -> int:
-    return sum(tick(row.cells[column.position]).code or 0 for column in columns)
+    if not falling_items(form.instrument):
+        if marked := [column for column in columns if _SCORED.search(simplify(column.heading))]:
+            return Message("file.cause.scored", columns=listed(marked, 3))
+        # "1. Seldom" under both kinds of item is an answer, since its points would differ.
+        both = table.pooled(columns) & table.pooled({*form.columns} - {*columns})
+        if any(tick(cell).words for cell in both):
+            return None
+        for total in table.without(layout.items()):
+            if is_total(table, total, lambda row: sum(read(row).values())):
+                return Message("file.cause.plain_sum", column=total)
+            if is_total(table, total, points):
+                return None
+    # Who scores low on most items scores low on the rest too, unless those are upside down.
+    agreeing: Counter[bool] = Counter()
+    for row in table.rows[:SAMPLE_ROWS]:
+        sides: dict[bool, list[float]] = {True: [], False: []}
+        for item, answer in read(row).items():
+            if len(own := {option.points for option in options[item].values()}) > 1:
+                sides[item in items].append(
+                    options[item][answer].points - (min(own) + max(own)) / 2
+                )
+        if all(sides.values()) and (product := mean(sides[True]) * mean(sides[False])):
+            agreeing[product > 0] += 1
+    is_clear = agreeing[True] >= max(2, 3 * agreeing[False])
+    return None if is_clear else Message("file.cause.disagree")

@@ -44,8 +44,7 @@ class Roster:
     def __init__(self, layout: Layout, submissions: list[Submission]) -> None:
         """Its notices go to the layout's."""
         self._layout, self._table, options = layout, layout.table, layout.options
-        self.ids = self._table.select(options.person) if options.person else []
-        self.ids = self.ids or layout.filled(Role.PERSON)
+        self.ids = self._table.select(options.person) or layout.filled(Role.PERSON)
         self.names, self.groups = layout.filled(Role.NAME)[:2], layout.filled(Role.GROUP)
         self._time = next(iter(layout.filled(Role.TIME)), None)
         self._traits = layout.filled(Role.GENDER)[:1]

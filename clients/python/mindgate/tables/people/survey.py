@@ -9,7 +9,7 @@ from mindgate.core.matching.spelling import fold
 from mindgate.core.messages import Language, Message
 from mindgate.tables.formats.header import read_table
 from mindgate.tables.layout.model import Role
-from mindgate.tables.layout.proposal import lay_out
+from mindgate.tables.layout.settling import lay_out
 from mindgate.tables.options import DEFAULTS, Only, TableOptions
 from mindgate.tables.people.alerts import DoubtfulAlerts
 from mindgate.tables.people.answers import Filled, answer_keys

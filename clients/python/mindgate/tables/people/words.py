@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mindgate.core.limits import MAX_CHARACTERS
 from mindgate.core.matching.spelling import is_blank
 from mindgate.tables.cells import IDENTITY, NAME_OR_CODE, has_letters, is_chinese, is_stock, is_tick
-from mindgate.tables.headings import Heading, heading_of
+from mindgate.tables.headings import Heading, having, heading_of
 from mindgate.tables.layout.contents import is_same_for_all
 from mindgate.tables.layout.model import Layout, Role
 from mindgate.tables.people.alerts import DoubtfulAlerts
@@ -44,8 +44,9 @@ class FreeText:
         asked = layout.filled(Role.QUESTION, Role.WORDS, Role.INTERVIEW)
         interview = layout.having(Role.INTERVIEW)
         answers = [c for c in asked if c in interview or heading_of(c) is Heading.ANSWER]
-        # What nobody answers is no interviewer's prompt.
+        # What nobody answers is no prompt, and beside a form with no interview 你的问题 is none.
         prompts = layout.having(Role.PROMPT) if answers else []
+        prompts = having(prompts, None) if keys and not interview else prompts
         columns = layout.table.without([*interview, *prompts])
         own = {column: self._sort_cells(column, layout.roles[column][0]) for column in columns}
         for key in keys:  # somebody may have typed over a tick box

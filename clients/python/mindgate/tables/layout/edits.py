@@ -1,33 +1,62 @@
-"""Reads `--items`, and holds it against what the headings say."""
+"""Applies the options to a layout, and holds `--items` against what the headings say."""
 
 import re
+from dataclasses import replace
 
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS
 from mindgate.core.matching.patterns import twins
 from mindgate.core.matching.spelling import squeeze
 from mindgate.core.messages import Message
-from mindgate.tables.cells import is_tick
+from mindgate.tables.cells import has_speech, is_chinese, is_tick
 from mindgate.tables.layout import item_wording as wording
+from mindgate.tables.layout.contents import TICKS
 from mindgate.tables.layout.item_finder import USUAL
-from mindgate.tables.layout.model import FormColumns, Layout, Origin
+from mindgate.tables.layout.model import DASS, FormColumns, Layout, Origin, Role
+from mindgate.tables.layout.time_points import labels_of
+from mindgate.tables.options import Only
 from mindgate.tables.table import Column, listed
 
 
-def name_items(layout: Layout) -> None:
+def edit(layout: Layout, only: Only | None) -> set[Column]:
+    """Gives the columns that need no more asking about."""
+    table, options, marked = layout.table, layout.options, {*layout.having(Role.IN_DOUBT)}
+    others = {*table.select(options.not_items)}
+    layout.assign(marked if only is Only.TEXT else marked & others, Role.QUESTION, Origin.OPTION)
+    free = {*layout.having(Role.NOTHING, Role.QUESTION, Role.IN_DOUBT)}
+    layout.assign(free & {*table.select(options.person)}, Role.PERSON, Origin.OPTION)
+    forms = _forms(layout, others)
+    layout.assign(layout.having(Role.ITEM), Role.QUESTION, Origin.OPTION)
+    layout.questionnaires, wanted = [], {None: INSTRUMENTS, Only.DASS21: DASS, Only.TEXT: ()}[only]
+    for form in (each for each in forms if each.instrument.id in wanted):
+        sets = [each for each in forms if each.instrument is form.instrument]
+        is_saved = form.source is Origin.LAYOUT
+        label = labels_of(sets)[sets.index(form)] if sets[1:] and not is_saved else form.label
+        layout.add_form(replace(form.as_dass21() if options.dass42 else form, label=label))
+    answers = table.select(options.answers)
+    ticks = [c for c in answers if layout.roles[c] == TICKS or c in layout.items()]
+    ticks = [c for c in ticks if not has_speech(filter(is_chinese, table.values(c)))]
+    # One answer of an interview may well be "yes" throughout.
+    if 2 * len(ticks) > len(answers) or layout.items().keys() & answers:
+        raise UserError(Message("file.ticks_as_answers", columns=listed(ticks, 3)))
+    if answers:
+        layout.assign(layout.having(Role.INTERVIEW), Role.WORDS, Origin.OPTION)
+        layout.assign(answers, Role.INTERVIEW, Origin.OPTION)
+    return others.union(answers, *(form.columns for form in forms))
+
+
+def _forms(layout: Layout, not_items: set[Column]) -> list[FormColumns]:
     """What is named replaces what was found of the same instrument, or in the same columns."""
-    options = layout.options
-    named = [_named(layout, text) for text in options.items or ()]
-    taken = {column for each in named for column in each.items.values()}
+    named = [_named(layout, text) for text in layout.options.items or ()]
+    taken = {column for each in named for column in each.columns}
     if len(taken) < sum(len(each.items) for each in named):
         raise UserError(Message("file.items_overlap"))
     replaced = {each.instrument for each in named}
-    taken.update(layout.table.select(options.not_items) if options.not_items else ())
-    layout.questionnaires = named + [
-        each
-        for each in layout.questionnaires
-        if each.instrument not in replaced and taken.isdisjoint(each.items.values())
-    ]
+    found = (each for each in layout.questionnaires if each.instrument not in replaced)
+    forms = named + [each for each in found if (taken | not_items).isdisjoint(each.columns)]
+    if layout.options.dass42 and all(each.instrument.id != "dass42" for each in forms):
+        raise UserError(Message("file.no_dass42"))
+    return sorted(forms, key=lambda each: each.columns[0].position)
 
 
 def _named(layout: Layout, text: str) -> FormColumns:
