@@ -15,13 +15,15 @@ from mindgate.text.rows import CLS, SEP, UNK, WINDOW
 from mindgate.text.windows import windows
 from mindgate.training.encoder.sampling import padded
 from mindgate.training.reader.labels import UNKNOWN, Labelled
-from mindgate.training.reader.material import Passage
+from mindgate.training.reader.material import WRITTEN_RISKS, Passage
 
 _ROOM = WINDOW - 2
 _BATCH_TOKENS = 3072
 _ALONE = 0.45  # the share of passages that have a window to themselves
 HIDDEN_TOKENS = 0.05  # so that no case hangs on one character
 _SPEAKER_LABELS = ("问：", "医生：", "老师：", "咨询师：", "访谈者：", "Q：")
+_FILLERS = ("嗯，", "呃，", "呃", "啊", "就是", "就是说", "然后", "然后呢", "那个", "就", "嘛，")
+_SPOKEN = 0.15  # the share of written cases that get the stumbles of transcribed speech
 
 
 class Token(NamedTuple):
@@ -120,6 +122,8 @@ def _retyped(passage: Passage, rng: random.Random) -> Iterator[Run]:
         tokens = [token for token in tokens_of(part) if not (bare and token.id in marks)]
         if not tokens:
             continue
+        if passage.group in WRITTEN_RISKS and rng.random() < _SPOKEN:
+            tokens = _stumbled(tokens, rng)
         if rng.random() < 0.35 and not bare:  # another ending, or none
             words = tokens[:-1] if tokens[-1].id in marks and len(tokens) > 1 else tokens
             tokens = [*words, *(Token(i, UNKNOWN) for i in _ids(rng.choice(["。", "，", ""])))]
@@ -130,6 +134,15 @@ def _retyped(passage: Passage, rng: random.Random) -> Iterator[Run]:
             run = []
         run.append((part, tokens))
     yield run
+
+
+def _stumbled(tokens: list[Token], rng: random.Random) -> list[Token]:
+    for _ in range(1 + len(tokens) // 10):
+        at = rng.randrange(len(tokens))
+        filler = [Token(i, UNKNOWN) for i in _ids(rng.choice(_FILLERS))]
+        added = filler if rng.random() < 0.7 else tokens[at : at + rng.randint(1, 2)]
+        tokens = [*tokens[:at], *added, *tokens[at:]]
+    return tokens
 
 
 @cache

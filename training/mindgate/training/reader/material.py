@@ -31,7 +31,7 @@ TEST_SHARE = 0.1  # of the speakers whose sentences are labelled
 # Whole sources that teach nothing of scope, so that they can test it.
 OFF_TOPIC_SOURCES = ("kdconv", "cped", "medical_answer")
 INTERVIEWER_SOURCES = ("mdd5k_doctor", "smile_counsellor")
-WRITTEN_RISKS = ("risks", "threats", "cantonese", "everyday")
+WRITTEN_RISKS = ("risks", "threats", "cantonese", "everyday", "spoken")
 
 # PsySUICIDE's labels of suicide and self-harm, by gravity. Its labels of aggression take in curses,
 # so those texts have labels of ours.
