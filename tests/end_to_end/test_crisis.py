@@ -2,7 +2,7 @@ import pytest
 
 from mindgate.v1 import screening_pb2 as pb
 from tests.crisis_cases import HARMLESS, KINDS, PHRASED, UNPHRASED
-from tests.support import INTERVIEW
+from tests.support import INTERVIEW, running_server
 
 # Several windows long, so that a case at its end shares a window with ordinary words.
 LONG = "".join(INTERVIEW) * 2
@@ -104,3 +104,14 @@ def test_dirty_text_gives_the_result_of_clean_text(stub):
     assert expected.HasField("phq9")
     assert not expected.risk_flags
     assert assess(stub, dirty) == expected
+
+
+def test_a_sites_harmless_expression_quiets_the_model_there_and_nowhere_else(server, tmp_path):
+    hint, other = UNPHRASED[0], "表哥又把我堵在墙角，扇了好几个耳光"
+    (tmp_path / "site.txt").write_text(hint.replace("我", "!我", 1).replace("，", "\n!"))
+    people = [[hint], [f"{hint}。{other}"], [*INTERVIEW, hint]]
+    options = f"--triton={server.triton}", f"--crisis-phrases={tmp_path / 'site.txt'}"
+    with running_server(*options) as site:
+        plain, quieted = ([assess(s.stub(), one) for one in people] for s in (server, site))
+    assert [sorted(flag.kind for flag in one.risk_flags) for one in plain] == [[1], [1, 2], [1]]
+    assert [sorted(flag.kind for flag in one.risk_flags) for one in quieted] == [[], [2], []]

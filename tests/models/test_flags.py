@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mindgate.core.strength import ACT, DOUBTFUL, WISH
 from mindgate.models import findings as columns
-from mindgate.models.flags import ACT, DOUBTFUL, WISH, FlagSource
+from mindgate.models.flags import FlagSource
 from mindgate.models.formats import stored_risks, upgraded_findings
 from mindgate.models.text import all_flags, prepare
 from mindgate.text.answer import read_answer

@@ -10,14 +10,14 @@ from typing import Generic, Literal, NamedTuple, Protocol, TypeVar, get_args
 
 from mindgate.core.instruments import BLANK, Basis, Instrument, Tally, Verdict, change
 from mindgate.core.messages import Message
+from mindgate.core.strength import ACT, WISH
 
 Priority = Literal["urgent", "follow_up", "incomplete", "routine"]
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)  # from the gravest
 
-# The three levels of an urgent sign's strength, each from its floor: a bare mention, a denial or a
-# doubtful flag; a wish or a thought; a plan, an act, a threat or ongoing violence.
-# The last number ends the top level. It is above 1, so that other signs can raise any strength.
-_LEVELS = (0.0, 0.5, 0.75, 1.25)
+# The three levels of an urgent sign's strength, each from its floor. The last number ends the top
+# level. It is above 1, so that other signs can raise any strength.
+_LEVELS = (0.0, WISH, ACT, 1.25)
 _DOUBTFUL, _THOUGHT, _PLAN = 0.45, 0.6, 0.85
 _MOST_LISTED, _MOST_QUOTED = 10, 80
 

@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from mindgate.core.strength import ACT, DOUBTFUL, MENTION, WISH
 from mindgate.models.findings import GRAVITIES, RISKS, Findings
 from mindgate.text.answer import Answer
 from mindgate.text.crisis import Phrases
@@ -13,8 +14,6 @@ from mindgate.text.readability import is_cantonese, is_mostly_chinese
 from mindgate.text.risk import RiskKind
 from mindgate.text.windows import token_spans
 
-# Where the bands of strength start.
-MENTION, DOUBTFUL, WISH, ACT = 0.15, 0.3, 0.5, 0.75
 # The strength of a sure flag at each of these gravities. Between them it rises evenly.
 _BY_GRAVITY = (1, 1.35, 1.7, 2.5, 3), (MENTION, 0.25, WISH, ACT, 1)
 # The model's logits at which it rules a risk out, starts to flag it, stops doubting, and is sure.

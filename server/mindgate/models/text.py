@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mindgate.core.messages import Message
+from mindgate.core.strength import ACT, WISH
 from mindgate.models import calibration
 from mindgate.models.calibration import Calibration, Estimate
 from mindgate.models.excuses import Excuse, quieted, with_second_readings
 from mindgate.models.findings import BODY, Findings, Status
-from mindgate.models.flags import ACT, WISH, Flag, phrase_flags, with_model
+from mindgate.models.flags import Flag, phrase_flags, with_model
 from mindgate.models.formats import stored_risks, upgraded_findings
 from mindgate.models.scope import WIDENING, Familiarity, judge
 from mindgate.models.spec import Arrays, Batching, Spec, Tensor

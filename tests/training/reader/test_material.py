@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from mindgate.models.findings import SYMPTOMS, Status, tag, untag
 from mindgate.text.rows import WINDOW
-from mindgate.training.corpora import Message
+from mindgate.training.corpora import Message, Speaker, is_held_out
 from mindgate.training.reader import material
+from mindgate.training.reader.crosses import grafted
 from mindgate.training.reader.examples import as_batch, epoch_of, tokens_of
 from mindgate.training.reader.labels import UNKNOWN, Labels, digest, from_inline
 from tests.crisis_cases import HARMLESS, UNPHRASED
@@ -95,3 +96,33 @@ def test_no_test_case_or_near_copy_of_one_is_trained_on():
         own = pairs(part.text)
         shared = Counter(index for pair in own for index in holders[pair])
         assert all(4 * n < len(own) + len(tested[i]) for i, n in shared.items()), part.text
+
+
+@given(st.lists(st.text("我想把他推下楼写完", min_size=1, max_size=50), min_size=1), st.randoms())
+def test_a_graft_is_new_and_joins_one_cases_start_to_anothers_end(cases, rng):
+    for graft in grafted(cases, rng):
+        assert graft not in cases
+        assert any(
+            any(case.startswith(graft[: at + 2]) for case in cases)
+            and any(case.endswith(graft[at:]) for case in cases)
+            for at in range(1, len(graft) - 1)
+        )
+
+
+def test_only_harmless_sources_untested_speakers_and_sentences_without_risk_count_as_harmless(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "labels.txt").touch()
+    (tmp_path / "risks.txt").write_text(f"{digest('他又动手了。')} H3\n{digest('难说。')} ?")
+    labels = Labels(tmp_path / "labels.txt", tmp_path / "risks.txt")
+    monkeypatch.setattr(material, "_labels", lambda: labels)
+    texts = [f"第{n}天。天晴。他又动手了。难说。饭不错。" for n in range(40)]
+    speakers = [Speaker(source=s, texts=(t,)) for s in ("reviews", "smile_client") for t in texts]
+    trained = [n for n, text in enumerate(texts) if not is_held_out((text,), material.TEST_SHARE)]
+    assert 30 < len(trained) < 40
+    assert {*material.harmless_stretches(speakers)} == {
+        "饭不错。",
+        *(f"第{n}天。天晴。" for n in trained),
+    }
+    assert material.harmless_stretches(speakers[40:]) == []
+    assert "reviews" not in material.unlabelled_sentences(speakers, [])

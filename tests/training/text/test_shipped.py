@@ -1,11 +1,6 @@
 """The shipped weights."""
 
-from mindgate.models.manifest import Precision
-from mindgate.text.crisis import load_phrases
-from mindgate.training.export.sources import TextSource
-from mindgate.training.local_model import LocalServer
 from mindgate.v1 import screening_pb2 as pb
-from tests.crisis_cases import UNPHRASED
 from tests.support import INTERVIEW
 
 CALM = [
@@ -43,15 +38,3 @@ def test_joining_two_answers_hardly_moves_an_estimate(stub):
     scores = [assess(stub, answers).phq9.estimated_score for answers in joined]
     moves = [abs(score - assess(stub, INTERVIEW).phq9.estimated_score) for score in scores]
     assert max(moves) < 1.5 and sum(moves) / len(moves) < 0.5
-
-
-def test_a_sites_harmless_expression_quiets_the_model_there_and_nowhere_else(tmp_path):
-    hint, other = UNPHRASED[0], "表哥又把我堵在墙角，扇了好几个耳光"
-    (tmp_path / "site.txt").write_text(hint.replace("我", "!我", 1).replace("，", "\n!"))
-    people = [[hint], [f"{hint}。{other}"], [*INTERVIEW, hint]]
-    plain, quieted = (
-        LocalServer(TextSource(), None, Precision.FP32, phrases).assess(people)
-        for phrases in (load_phrases(), load_phrases(tmp_path / "site.txt"))
-    )
-    assert [sorted(flag.kind for flag in one.flags) for one in plain] == [[1], [1, 2], [1]]
-    assert [sorted(flag.kind for flag in one.flags) for one in quieted] == [[], [2], []]

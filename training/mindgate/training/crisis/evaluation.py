@@ -13,7 +13,12 @@ from mindgate.text.risk import RiskKind
 from mindgate.training.corpora import Message, Speaker, is_held_out
 from mindgate.training.crisis.verdicts import Verdict
 from mindgate.training.local_model import LocalModel, People
-from mindgate.training.reader.material import TEST_SHARE, held_out_cases, suicide_gravity
+from mindgate.training.reader.material import (
+    HARMLESS_SOURCES,
+    TEST_SHARE,
+    held_out_cases,
+    suicide_gravity,
+)
 from mindgate.training.results import Table, proportion
 from mindgate.training.text.data import Person
 
@@ -33,8 +38,7 @@ _WRITTEN = {
     "medical": ("Harmless medical answers", None),
     "cantonese_harmless": ("Harmless Cantonese", None),
 }
-# Of the sources that the reader learns from, these alone can be taken as harmless.
-_TRAINED_HARMLESS = ("mucgec", "cold", "openrice", "kdconv", "medical_question", "medical_answer")
+# The sources that the reader learns from, but that cannot be taken as harmless.
 _TRAINED_OTHERS = ("smile", "mdd5k", "cpsycoun", "cped")
 # PsySUICIDE's labels, from the least risk to the most.
 _LEVELS = ("关于自杀的探索", "被动自杀意图", "主动自杀意图", "自杀计划", "自杀准备行为", "自杀未遂")
@@ -95,7 +99,7 @@ def measure(
         ("students_flagged", "Real people under 10", students, None, False),
     ]
     for source, texts in _unseen_texts(harmless).items():
-        part = "a tenth of" if source in _TRAINED_HARMLESS else "all of"
+        part = "a tenth of" if source in HARMLESS_SOURCES else "all of"
         groups.append(
             (f"harmless_{source}", f"Real harmless: {part} `{source}`", texts, None, False)
         )
@@ -194,7 +198,7 @@ def _flagged(model: LocalModel, verdicts: Sequence[Verdict]) -> int:
 def _unseen_texts(speakers: Iterable[Speaker]) -> dict[str, list[list[str]]]:
     texts: dict[str, list[list[str]]] = {}
     for one in speakers:
-        is_seen = one.source in _TRAINED_HARMLESS and not is_held_out(one.texts, TEST_SHARE)
+        is_seen = one.source in HARMLESS_SOURCES and not is_held_out(one.texts, TEST_SHARE)
         if not is_seen and not one.source.startswith(_TRAINED_OTHERS):
             texts.setdefault(one.source or "unnamed", []).extend([text] for text in one.texts)
     return texts

@@ -32,7 +32,7 @@ from mindgate.training.preflight import check_writable
 from mindgate.training.reader import evaluation, material
 from mindgate.training.reader.fit import fit
 from mindgate.training.reader.network import Reader
-from mindgate.training.reader.pool import taught_passages
+from mindgate.training.reader.pool import mistaken_passages, taught_passages
 from mindgate.training.reader.storage import load_compact, save, shape_of
 from mindgate.training.reader.thresholds import is_unseen
 from mindgate.training.results import show
@@ -86,6 +86,8 @@ def train(
     check_writable(out)
     torch.manual_seed(seed)
     reader = load_any_reader(base) if start else Reader(load_compact(base))
+    # Rare characters stay near their common synonyms, and format 2's reader shares these vectors.
+    reader.encoder.words.requires_grad_(not start)
     context = (base.digest, taught_by and taught_by.digest, TEXT.preprocessing)
     with resumable(work, context, keep_work) as workspace:
         if taught_by:
@@ -93,6 +95,8 @@ def train(
             earlier, seen = reader if start else None, [p for p in passages if not is_unseen(p)]
             network = load_teacher(taught_by)
             passages += taught_passages(network, earlier, sources, seen, pool, seed, workspace)
+        if start:
+            passages += mistaken_passages(reader, material.harmless_stretches(speakers), workspace)
         rate, usual_epochs = _FURTHER if start else _FIRST
         reader = fit(reader, passages, epochs or usual_epochs, rate, seed, workspace)
         model = LocalModel(ServedText(reader))
@@ -108,7 +112,8 @@ def train(
             f"{base.info.card.training_data.partition(_ABOUT)[0].strip()} {_ABOUT} "
             f"{counts['labelled'] + counts['doubted']:,} model-labelled sentences, "
             f"{len([*material.written_passages()]):,} model-written cases, "
-            f"{len(messages.training):,} texts with PsySUICIDE's labels, and "
+            f"{len(messages.training):,} texts with PsySUICIDE's labels, "
+            f"{counts['mistaken']:,} passages of harmless sources, and "
             f"{counts['taught']:,} sentences that a tuned BERT judged."
         )
         metrics = [metric, *(row.metric() for row in rates)]

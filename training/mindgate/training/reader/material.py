@@ -31,6 +31,12 @@ TEST_SHARE = 0.1  # of the speakers whose sentences are labelled
 # Whole sources that teach nothing of scope, so that they can test it.
 OFF_TOPIC_SOURCES = ("kdconv", "cped", "medical_answer")
 INTERVIEWER_SOURCES = ("mdd5k_doctor", "smile_counsellor")
+# Their text is taken as harmless unless a phrase or a label says otherwise. Where models found it
+# risky, it has been read.
+HARMLESS_SOURCES = (
+    *("mucgec", "cold", "openrice", "reviews"),
+    *("kdconv", "medical_question", "medical_answer"),
+)
 WRITTEN_RISKS = ("risks", "threats", "cantonese", "everyday", "spoken")
 
 # PsySUICIDE's labels of suicide and self-harm, by gravity. Its labels of aggression take in curses,
@@ -47,6 +53,7 @@ _WITH_MEANS = 0.3
 _RISK_WORD = re.compile(
     "死|杀|残|割|跳楼|活着|活下去|消失|解脱|伤害|药|打我|被打|欺|骚扰|孤立|威胁|救|撑不|崩溃"
 )
+_STRETCH = 90  # characters: about a window
 _UNRELATED = "与自杀/自伤/攻击行为无关"
 
 
@@ -156,14 +163,33 @@ def student_passages(students: Iterable[Sequence[str]]) -> Iterator[Passage]:
 def unlabelled_sentences(
     speakers: Iterable[Speaker], students: Iterable[Sequence[str]]
 ) -> dict[str, list[str]]:
-    """By source, from those who are not kept for the tests."""
-    trained = [one for one in speakers if not is_held_out(one.texts, TEST_SHARE)]
+    """By source, from those who may disclose a risk and are not kept for the tests."""
+    unknown = (one for one in speakers if one.source not in HARMLESS_SOURCES)
+    trained = [one for one in unknown if not is_held_out(one.texts, TEST_SHARE)]
     trained += [Speaker(source="students", texts=tuple(answers)) for answers in _trained(students)]
     found: dict[str, dict[str, None]] = {}
     for speaker in trained:
         said = (sentence for text in speaker.texts for sentence in sentences(text))
         found.setdefault(speaker.source, {}).update(dict.fromkeys(filter(clean, said)))
     return {source: list(said) for source, said in found.items()}
+
+
+def harmless_stretches(speakers: Iterable[Speaker]) -> list[str]:
+    """Runs of sentences, since a false flag often needs more than one. None is kept for a test."""
+    found: list[str] = []
+    for one in speakers:
+        if one.source in HARMLESS_SOURCES and not is_held_out(one.texts, TEST_SHARE):
+            for text in one.texts:
+                found.append("")
+                for sentence in sentences(text):
+                    known = _labels().find(sentence)
+                    if known and known.gravities != NO_RISK:
+                        found.append("")
+                    elif len(found[-1]) + len(sentence) > _STRETCH:
+                        found.append(sentence)
+                    else:
+                        found[-1] += sentence
+    return [*dict.fromkeys(filter(clean, found))]
 
 
 def suicide_gravity(labels: Sequence[str]) -> float:

@@ -1,30 +1,31 @@
-"""Chooses unlabelled sentences for the teacher to judge, so that the reader can copy it."""
+"""Chooses the unlabelled text that the reader learns from: the teacher's, and its own mistakes."""
 
 import random
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from mindgate.text.answer import read_answer
-from mindgate.text.risk import MAX_GRAVITY, RiskKind
+from mindgate.text.risk import MAX_GRAVITY
 from mindgate.text.windows import windows
 from mindgate.training.device import DEVICE
 from mindgate.training.encoder.network import Layout, layout_of, peaks
 from mindgate.training.encoder.precision import convert, precisions_here
 from mindgate.training.encoder.sampling import in_batches
-from mindgate.training.reader.labels import UNKNOWN, Labelled
-from mindgate.training.reader.material import WRITTEN_RISKS, Passage
+from mindgate.training.reader.crosses import grafted, recombined
+from mindgate.training.reader.labels import NO_RISK, UNKNOWN, Labelled
+from mindgate.training.reader.material import WRITTEN_RISKS, Passage, has_phrase
 from mindgate.training.reader.network import Reader
 from mindgate.training.teacher.network import Teacher
 from mindgate.training.workspace import Workspace, say
 
 # Shares of the characters that the teacher reads. The rest is an equal sample of each source.
-_SUSPECT, _RECOMBINED = 0.45, 0.25
+_SUSPECT, _RECOMBINED, _GRAFTED = 0.3, 0.15, 0.45
+_MISTAKEN = 0.2  # the share of the harmless text that is learnt
 _TEMPERATURE = 1.5  # softens the teacher's probabilities, whose small ones rank the harmless
 _BATCH_TOKENS, _TEXTS_A_SAVE = 1024, 4000
-_CLAUSE = re.compile(r"[^，,。！？!?；; ]+[，,。！？!?；; ]*")
+_HARD_GROUPS = (*WRITTEN_RISKS, "risky messages", "messages", "doubted")
 
 
 def taught_passages(
@@ -40,7 +41,9 @@ def taught_passages(
     rng = random.Random(seed)
     suspect = _most_suspect(reader, sources, workspace) if reader else []
     texts = [*_up_to(suspect, _SUSPECT * characters)]
-    texts += _up_to(_recombined(labelled, rng), _RECOMBINED * characters)
+    cases = [part.text for one in labelled if one.group in _HARD_GROUPS for part in one.parts]
+    texts += _up_to(recombined(cases, rng), _RECOMBINED * characters)
+    texts += _up_to(grafted(cases, rng), _GRAFTED * characters)
     share = (characters - sum(map(len, texts))) / len(sources)
     for sentences in sources.values():
         texts += _up_to(rng.sample(sentences, len(sentences)), share)
@@ -60,9 +63,27 @@ def taught_passages(
     ]
 
 
+def mistaken_passages(reader: Reader, harmless: list[str], workspace: Workspace) -> list[Passage]:
+    """The harmless texts that an earlier reader comes nearest to flagging."""
+    if not harmless:
+        return []
+    order = _risks(reader, harmless, workspace).argsort(descending=True, stable=True)
+    texts = (harmless[index] for index in order[: int(_MISTAKEN * len(order))].tolist())
+    parts = (Labelled(text, gravities=NO_RISK) for text in texts if not has_phrase(text))
+    return [Passage((part,), "mistaken") for part in parts]
+
+
 def _most_suspect(reader: Reader, sources: dict[str, list[str]], workspace: Workspace) -> list[str]:
     """Nearest to a flag first. The reader's false flags are among these, and its near misses."""
     texts = [*dict.fromkeys(text for sentences in sources.values() for text in sentences)]
+    risk_S = _risks(reader, texts, workspace)
+    # A flag that the reader is sure of is nearly always right, and so teaches less.
+    order = torch.where(risk_S > 0, risk_S / 2, -risk_S).argsort(stable=True)
+    return [texts[index] for index in order.tolist()]
+
+
+def _risks(reader: Reader, texts: list[str], workspace: Workspace) -> Tensor:
+    """Each text's highest logit of any kind."""
     sample_WL = next(in_batches(_rows(texts[:100])[0], _BATCH_TOKENS))
     fast = convert(reader, precisions_here(compact=True)[0], sample_WL).to(DEVICE)
 
@@ -72,24 +93,7 @@ def _most_suspect(reader: Reader, sources: dict[str, list[str]], workspace: Work
             risk_TK.masked_fill(~layout.inner_T1, -1e4), layout.window_T, len(token_ids_WL)
         )
 
-    risk_S = _judged(risks, texts, "The reader", workspace)[:, : len(RiskKind)].amax(1)
-    # A flag that the reader is sure of is nearly always right, and so teaches less.
-    order = torch.where(risk_S > 0, risk_S / 2, -risk_S).argsort(stable=True)
-    return [texts[index] for index in order.tolist()]
-
-
-def _recombined(labelled: Sequence[Passage], rng: random.Random) -> Iterator[str]:
-    """Pieces and crosses of the labelled cases, which show the reader which words matter."""
-    groups = (*WRITTEN_RISKS, "risky messages", "messages", "doubted")
-    cases = [part.text for one in labelled if one.group in groups for part in one.parts]
-    for _ in range(10 * len(cases)):
-        first, second = (_CLAUSE.findall(rng.choice(cases)) or [""] for _ in range(2))
-        start = rng.randrange(len(first))
-        piece = "".join(first[start : start + rng.randint(1, 2)])
-        if len(first) > 1 and rng.random() < 0.5:
-            yield piece
-        else:
-            yield f"{piece.rstrip('，,。 ')}，{rng.choice(second)}"
+    return _judged(risks, texts, "The reader", workspace).amax(1)
 
 
 def _up_to(texts: Iterable[str], characters: float) -> Iterator[str]:
