@@ -167,32 +167,45 @@ def test_a_batch_that_is_turned_away_names_its_urgent_rows(small, triton):
     assert findings(refused).rows == [1, 3]
 
 
-def test_batches_that_need_no_model_are_bounded_too_and_small_calls_pass_them(small):
-    """Over HTTP, where withholding each body's last byte lets all the calls arrive at once."""
-
-    def begin(method, request, name):
-        connection, body = stack.enter_context(dial(small)), request.SerializeToString()
-        lines = [
-            f"POST {SERVICE}/{method} HTTP/1.1",
-            *("Host: test", "Content-Type: application/proto", f"X-Request-Id: {name}"),
-            f"Content-Length: {len(body)}",
-        ]
-        connection.sendall("\r\n".join([*lines, "", ""]).encode() + body[:-1])
-        return connection, body[-1:]
-
-    (worker,), seen = small.processes("mindgate.process.worker"), len(small.records())
-    large, pair = (pb.BatchScreenRequest(requests=[SITTING] * rows) for rows in (1000, 2))
+def all_at_once(server, calls):
+    """Over HTTP, where withholding each body's last byte lets all the calls arrive together."""
+    (worker,), begun = server.processes("mindgate.process.worker"), []
     with ExitStack() as stack:
-        calls = [begin("BatchScreen", large, "large") for _ in range(50)]
-        calls += [begin("Screen", SITTING, "small"), begin("BatchScreen", pair, "small")]
-        assert post(small, "Screen", PHQ9).status == 200  # so it has read all that came before
+        for method, request, name in calls:
+            connection, body = stack.enter_context(dial(server)), request.SerializeToString()
+            lines = [
+                f"POST {SERVICE}/{method} HTTP/1.1",
+                *("Host: test", "Content-Type: application/proto", f"X-Request-Id: {name}"),
+                f"Content-Length: {len(body)}",
+            ]
+            connection.sendall("\r\n".join([*lines, "", ""]).encode() + body[:-1])
+            begun.append((connection, body[-1:]))
+        assert post(server, "Screen", PHQ9).status == 200  # so it has read all that came before
         worker.suspend()
         try:
-            for connection, last_byte in calls:
+            for connection, last_byte in begun:
                 connection.sendall(last_byte)
         finally:
             worker.resume()
-        replies = [receive(connection) for connection, _ in calls]
+        return [receive(connection) for connection, _ in begun]
+
+
+def test_a_person_whom_the_gateway_turns_away_is_still_seen_to_be_urgent(small):
+    alert = {"instrument": "phq9", "answers": {9: 1}}
+    person = pb.ScreenRequest(forms=[alert], interview=["雨" * 7900], comments=["雨" * 7900])
+    replies = all_at_once(small, [("Screen", person, "urgent")] * 120)
+    refusals = [reply.body.decode() for reply in replies if reply.status == 429]
+    assert any("gateway has a full queue" in refusal for refusal in refusals)
+    assert all("REASON_CODE_ALERT_ITEM" in refusal for refusal in refusals)
+
+
+def test_batches_that_need_no_model_are_bounded_too_and_small_calls_pass_them(small):
+    large, pair = (pb.BatchScreenRequest(requests=[SITTING] * rows) for rows in (1000, 2))
+    calls = [("BatchScreen", large, "large")] * 50
+    seen = len(small.records())
+    replies = all_at_once(
+        small, [*calls, ("Screen", SITTING, "small"), ("BatchScreen", pair, "small")]
+    )
     assert {reply.status for reply in replies[:-2]} == {200, 429}
     assert all(reply.headers["Retry-After"] for reply in replies if reply.status == 429)
     assert [reply.status for reply in replies[-2:]] == [200, 200]

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mindgate.core.errors import Refusal
+from mindgate.core.errors import Fault, Refusal
+from mindgate.core.messages import Message
 from mindgate.service.admit import turns as module
 from mindgate.service.admit.turns import Turns
 from mindgate.service.call import Call
@@ -73,12 +74,28 @@ def test_a_flood_is_refused_and_leaves_room_and_half_the_time_to_the_other_trans
     assert Counter(call.transport for call in pieces[:33])["grpc"] == 15
 
 
+def test_lanes_that_fill_by_turns_stay_within_the_bound(clock):
+    async def scene():
+        worker, calls, most = Worker(clock), [], 0
+        for _ in range(200):
+            calls += [worker.start(LARGE * times) for times in (1, 4)]
+            calls += [worker.start(LARGE * times, transport="grpc") for times in (1, 4)]
+            await asyncio.sleep(0)
+            most = max(most, worker.turns.admission.held)
+        await asyncio.gather(*calls, return_exceptions=True)
+        return most
+
+    assert asyncio.run(scene()) < (4 << 20) + 10 * LARGE  # and one call in each lane
+
+
 def test_refusals_leave_most_of_the_time_to_the_calls_that_were_admitted(clock):
     async def scene():
         worker = Worker(clock)
         work = worker.start(LARGE, 500)
         refusals = [Call("Screen", "", {}) for _ in range(2000)]
-        waits = [asyncio.create_task(worker.turns.wait_to_refuse(call)) for call in refusals]
+        for call in refusals:
+            call.refusal = Fault(Message("refusal.internal"))
+        waits = [asyncio.create_task(worker.turns.begin(call)) for call in refusals]
         await work
         refused = sum(each.done() for each in waits)
         await asyncio.gather(*waits)

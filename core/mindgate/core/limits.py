@@ -20,6 +20,7 @@ MAX_SCANNED_ROWS = 2_000
 MAX_SCANNED_ANSWERS = 5_000
 MAX_SCANNED_CHARACTERS = 100_000
 MAX_SCANNED_IN_OVERLOAD = 2 * MAX_CHARACTERS
+MAX_SKIMMED_BYTES = 1 << 17  # of one person, by a full gateway: the longest text, escaped in JSON
 
 # A full batch of text takes half of this, so a near miss still gets an error that names its field.
 MAX_REQUEST_BYTES = 4 << 20

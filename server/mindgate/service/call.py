@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 
+from mindgate.core.errors import Fault
 from mindgate.core.messages import Language, preferred
 
 REQUEST_ID_HEADER = "x-request-id"
@@ -42,6 +43,7 @@ class Call:
         accepted = headers.get("accept-language")
         self.language = preferred(accepted) if isinstance(accepted, str) else Language.ENGLISH
         self.size = 0  # of its request in bytes, unpacked
+        self.refusal: Fault | None = None  # if it was not let in
         self.status = "OK"
         self.rows = self.failed_rows = 0
         self.versions: set[str] = set()

@@ -41,6 +41,7 @@ class Method(NamedTuple):
     answer: Callable[[Received, Call], Awaitable[Proto | Refused]]
     admission: Admission | None = None  # asked before the request is decoded
     max_bytes: int | None = None  # where it is less than the transports allow
+    skimmed_bytes: int = 0  # up to which a request that is not let in still shows what is urgent
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class _Steps(Generic[Row, Result]):
     async def one(self, request: Received, call: Call) -> Proto | Refused:
         call.rows = 1
         row = self.read(request.encoded, [request.fault] if request.fault else [])
-        results, fault = await self._infer([row], None, call)
+        results, fault = await self._infer([row], call.refusal, call)
         if fault := request.fault or fault or self.fault_in(results[0]):
             return Refused(fault, _findings(results[0], call) if results else None)
         self.write(results[0], response := self.response(), call.language)
@@ -153,7 +154,7 @@ def methods(
 
     return {
         # Only their contents say which models these need, so their admission comes later.
-        "Screen": Method(screen.one),
+        "Screen": Method(screen.one, skimmed_bytes=limits.MAX_SKIMMED_BYTES),
         "BatchScreen": Method(screen.batch),
         "ListInstruments": Method(list_instruments),
         "ScoreDass21": Method(score.one, forms.admission, limits.MAX_FORM_BYTES),

@@ -65,10 +65,9 @@ class Service:
         method = self.methods[call.method]
         try:
             body = await self._let_in(call, fetch)
-            if isinstance(body, Fault):
-                await self._turns.wait_to_refuse(call)
-                raise Refusal(body)
             await self._turns.begin(call)
+            if call.refusal and not body:
+                raise Refusal(call.refusal)
             if method.admission:
                 method.admission.check(call)
             request = decode(body)
@@ -88,7 +87,9 @@ class Service:
             call.status = reply.fault.code
         return self._record(call) or reply
 
-    async def _let_in(self, call: Call, fetch: Fetch) -> bytes | Fault:
+    async def _let_in(self, call: Call, fetch: Fetch) -> bytes:
+        """The request. That of a refused call is dropped, unless it is to be skimmed."""
+        body = b""
         try:
             if self.identities:
                 self._authorize(call)
@@ -98,7 +99,8 @@ class Service:
             call.size = max(call.size, len(body))
             self._turns.check(call)
         except Refusal as refusal:
-            return refusal.fault
+            call.refusal = refusal.fault
+            return body if call.size <= self.methods[call.method].skimmed_bytes else b""
         return body
 
     def _authorize(self, call: Call) -> None:

@@ -42,13 +42,18 @@ class Turns:
         self._began = self._clock = 0.0
 
     def check(self, call: Call) -> None:
-        """Refuses a call if the queue is full, and its lane holds as much as the average."""
-        if self._busy and self._lane_of(call).held * len(self._busy) >= self.admission.held:
+        """If the queue is too long, refuses a call whose lane holds its equal share or more."""
+        share = min(self.admission.held, _CAPACITY) / (len(self._busy) or 1)
+        if self._busy and self._lane_of(call).held >= share:
             self.admission.check(call)
 
     async def begin(self, call: Call) -> None:
-        """Waits for an admitted call's first turn, which lasts until the call awaits anything."""
+        """Waits for a call's first turn, which lasts until the call awaits anything."""
         lane, work, queued_at = self._lane_of(call), call.size + _CALL_BYTES, monotonic()
+        if call.refusal:  # These share a lane and get little time, so a flood cannot take it all.
+            await self._wait(lane, call)
+            lane.seconds += _REFUSAL_SECONDS
+            return
         if self._lane is None:
             await self._wait(lane, call)
             return
@@ -65,12 +70,6 @@ class Turns:
         if call is not self._call or monotonic() > self._began + _TURN_SECONDS:
             await self._wait(self._lane_of(call), call, has_begun=True)
 
-    async def wait_to_refuse(self, call: Call) -> None:
-        """Refusals have their own lane and a small share, so that a flood cannot take it all."""
-        lane = self._lanes[call.transport, 0]
-        await self._wait(lane, call)
-        lane.seconds += _REFUSAL_SECONDS
-
     async def _wait(self, lane: _Lane, call: Call, has_begun: bool = False) -> None:
         lane.seconds = max(lane.seconds, self._clock)  # An idle lane saves up no time.
         if self._lane is None:
@@ -83,8 +82,8 @@ class Turns:
         self._call, self._began = call, monotonic()
 
     def _lane_of(self, call: Call) -> _Lane:
-        # Sizes in a lane are within a factor of four.
-        return self._lanes[call.transport, (call.size + _CALL_BYTES).bit_length() // 2]
+        size = (call.size + _CALL_BYTES).bit_length() // 2  # within a factor of four
+        return self._lanes[call.transport, 0 if call.refusal else size]
 
     def _give_turn(self, lane: _Lane) -> None:
         self._lane, self._clock = lane, lane.seconds
