@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from mindgate.models.formats import FORMER_DIGESTS
 
 Arrays = tuple[NDArray[Any], ...]  # in a spec's order, each with one row for each input row
+# Ends the name under which Triton loads a model's staged version. As a model apart, that version
+# can answer nobody, and its failure to load cannot take the live one with it.
+STAGED = "_staged"
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,14 @@ class Spec:
     has_precisions: bool = False  # whether --precision applies to it
     # Picks and flattens the outputs that must come out nearly the same on other hardware.
     steady: Callable[[Arrays], NDArray[Any]] = lambda outputs: np.concatenate(outputs, axis=None)
+
+    @cached_property
+    def staged(self) -> "Spec":
+        return replace(self, name=self.name + STAGED)
+
+    @property
+    def is_staged(self) -> bool:
+        return self.name.endswith(STAGED)
 
     @cached_property
     def probe(self) -> Arrays:

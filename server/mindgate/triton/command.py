@@ -1,5 +1,7 @@
-"""`mindgate rollback`."""
+"""`mindgate promote` and `mindgate rollback`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -12,20 +14,52 @@ from mindgate.triton.digests import find_damage
 from mindgate.triton.repository import DEFAULT_REPOSITORY, ModelFolder
 
 Repository = Annotated[Path, typer.Option(envvar="MINDGATE_REPOSITORY", help="Model repository.")]
+Model = Annotated[str, typer.Argument(help=" or ".join(SPECS))]
 
 
-def rollback(
-    model: Annotated[str, typer.Argument(help=" or ".join(SPECS))],
-    repository: Repository = DEFAULT_REPOSITORY,
-) -> None:
-    """Withdraw a model's newest version. Running servers go back to the one before it."""
+def promote(model: Model, repository: Repository = DEFAULT_REPOSITORY) -> None:
+    """Make a model's staged version live. Running servers vet it again, and then swap to it."""
+    with _changing(model, repository) as folder:
+        if not (staged := folder.staged.versions()):
+            raise UserError(
+                f"{repository} has no staged version of {model}. "
+                "Add one with `mindgate export --stage`."
+            )
+        if damage := find_damage(folder.staged.path / str(staged[0])):
+            raise UserError(f"Version {staged[0]} of {model} is not promoted, since {damage}.")
+        number = folder.promote()
+    print(f"{model} goes live as version {number}. To undo that: mindgate rollback {model}")
+
+
+def rollback(model: Model, repository: Repository = DEFAULT_REPOSITORY) -> None:
+    """Drop a model's staged version or, if none is staged, withdraw its newest.
+
+    Running servers then go back to the one before it.
+    """
+    with _changing(model, repository) as folder:
+        if staged := folder.staged.versions():
+            print(
+                f"Version {staged[0]} of {model} is no longer staged, and is kept as "
+                f"{folder.unstage()[0]}. The live version is unchanged: to withdraw that too, "
+                "run this again."
+            )
+            return
+        versions = folder.versions()
+        earlier = next((n for n in versions[1:] if not find_damage(folder.path / str(n))), None)
+        if earlier is None:
+            raise UserError(
+                f"{folder.path} has no earlier version to go back to that is undamaged."
+            )
+        kept = folder.withdraw(versions[0])
+    print(f"{model} goes back to version {earlier}. Version {versions[0]} is kept as {kept}.")
+
+
+@contextmanager
+def _changing(model: str, repository: Path) -> Iterator[ModelFolder]:
     check_variables(["repository"])
     if model not in SPECS:
         raise UserError(f"The model must be {' or '.join(SPECS)}.")
-    folder = ModelFolder(repository / model)
-    versions = folder.versions()
-    earlier = next((n for n in versions[1:] if not find_damage(folder.path / str(n))), None)
-    if earlier is None:
-        raise UserError(f"{folder.path} has no earlier version to go back to that is undamaged.")
-    kept = folder.withdraw(versions[0])
-    print(f"{model} goes back to version {earlier}. Version {versions[0]} is kept as {kept}.")
+    try:
+        yield ModelFolder(repository / model)
+    except OSError as error:
+        raise UserError(f"Cannot change {repository}: {error}.") from None

@@ -5,16 +5,18 @@ import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 from mindgate.core.children import describe_exit
 from mindgate.core.errors import UserError
 from mindgate.models.served import SPECS
 from mindgate.triton.client import TritonClient
-from mindgate.triton.rollout import Rollout
+from mindgate.triton.rollout import Rollout, StagedRollout
 from mindgate.triton.tritonserver import running_triton, socket_address
 
 log = logging.getLogger(__name__)
 _CHECK_EVERY = 0.5
+_PROBE_STAGED_EVERY = 2.0
 # Long enough for a gateway's next probe to clear a model that was only slow.
 _RESTART_WHEN_DOWN_FOR = 6.0
 
@@ -57,6 +59,10 @@ class EmbeddedTriton:
             if not self.loaded.is_set():
                 await self._load_all()
             tasks = [asyncio.create_task(self._watch(name, client, models_down)) for name in SPECS]
+            for spec in (each.staged for each in SPECS.values()):
+                staged = StagedRollout(client, process.pid, self._repository, spec)
+                self.rollouts[spec.name] = staged
+                tasks.append(asyncio.create_task(_follow_staged(staged)))
             try:
                 # process.wait() would also wait for the backends, since they hold its pipe open.
                 while process.returncode is None:
@@ -96,3 +102,10 @@ class EmbeddedTriton:
                         return f"{name} did not load again"
                 up_at = time.monotonic()
             await asyncio.sleep(_CHECK_EVERY)
+
+
+async def _follow_staged(rollout: StagedRollout) -> NoReturn:
+    """Nothing that a staged version does restarts Triton."""
+    while True:
+        await rollout.advance()
+        await asyncio.sleep(_PROBE_STAGED_EVERY)

@@ -100,3 +100,28 @@ class Rollout(VersionSelector):
         config = text_format.Parse(stored, model_config_pb2.ModelConfig())
         config.version_policy.specific.versions[:] = versions
         return await self._client.load(config, _LOAD_TIMEOUT)
+
+
+class StagedRollout(Rollout):
+    """No caller waits for a staged version, so one that fails is refused and not restarted."""
+
+    async def advance(self) -> None:
+        if self.live and self.live.number not in self._folder.versions():
+            self._stop()
+        await super().advance()
+
+    def _stamp(self, number: int) -> float:
+        return self._folder.changed_at(number)
+
+    async def _try(self, number: int, allow_slow: bool) -> Version:
+        if not (self.live and self.live.number == number):
+            return await super()._try(number, allow_slow)
+        try:
+            return await vet(self._client, self.spec, number, allow_slow, self.live)
+        except (grpc.aio.AioRpcError, UnfitVersion):
+            self._stop()
+            raise UnfitVersion("it has died, hung or stopped giving its recorded result") from None
+
+    def _stop(self) -> None:
+        self.processes.kill()  # Triton would wait for one that hangs, while it uses a core.
+        self.live = self._chosen = None

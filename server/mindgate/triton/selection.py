@@ -1,7 +1,8 @@
 """Chooses which version of a model serves: the newest that is fit.
 
 The same rule picks what the embedded Triton loads (rollout.py), and which of any Triton's loaded
-versions a worker calls (replica.py). They differ only in how they try a version.
+versions a worker calls (replica.py). They differ only in how they try a version. A staged version
+is chosen likewise, as a model of its own that no call is routed to.
 """
 
 import logging

@@ -12,7 +12,7 @@ import numpy as np
 
 from mindgate.core.errors import UnfitVersion
 from mindgate.models.manifest import Manifest
-from mindgate.models.spec import Spec
+from mindgate.models.spec import STAGED, Spec
 from mindgate.triton.client import TIMEOUT, TritonClient
 
 _SLOWEST_ROW = 0.25  # seconds: at this, an interview of 20 windows takes 5 s
@@ -63,7 +63,8 @@ async def vet(
     try:
         described, *outputs = await client.infer(spec, number, spec.probe, wanted, seconds)
         manifest = Manifest.model_validate_json(described[0].tobytes())
-        if manifest.model != spec.name or not spec.reads_as_today(manifest.preprocessing):
+        is_this_model = manifest.model == spec.name.removesuffix(STAGED)
+        if not (is_this_model and spec.reads_as_today(manifest.preprocessing)):
             raise UnfitVersion("it was exported for other preprocessing than this gateway's")
         calibration = spec.read_calibration(manifest.calibration)
         drift = np.abs(spec.steady(tuple(outputs)) - manifest.probe_output).max()

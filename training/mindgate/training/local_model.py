@@ -4,16 +4,19 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
+import torch
+
 from mindgate.models import text
 from mindgate.models.calibration import Calibration
 from mindgate.models.flags import Flag
-from mindgate.models.manifest import Precision
+from mindgate.models.manifest import Manifest, Precision
 from mindgate.models.spec import Arrays
 from mindgate.text.answer import read_answer
 from mindgate.text.crisis import Phrases, load_phrases
 from mindgate.training.device import DEVICE
 from mindgate.training.encoder.precision import precisions_here
 from mindgate.training.export.assembly import assemble
+from mindgate.training.export.formats.stored import MODEL_FILE
 from mindgate.training.export.served_text import ServedText, is_compact
 from mindgate.training.export.sources import TextSource
 from mindgate.training.export.torchscript import in_precision, run
@@ -29,7 +32,7 @@ class LocalModel:
     ) -> None:
         """By default in the precision that an export would take here."""
         precision = precision or Precision(precisions_here(is_compact(model))[0])
-        self._model = in_precision(model, precision).to(DEVICE)
+        self._model: torch.nn.Module = in_precision(model, precision).to(DEVICE)
         self._phrases = phrases or load_phrases()
 
     def outputs(self, people: People) -> Iterator[tuple[text.PreparedText, Arrays]]:
@@ -69,3 +72,14 @@ class LocalServer(LocalModel):
             text.interpret(reading, outputs, self._calibration) if outputs else reading.known
             for reading, outputs in self.outputs(people)
         ]
+
+
+class LocalVersion(LocalServer):
+    """The same from an exported version's own file, in any format."""
+
+    def __init__(self, version: Path, manifest: Manifest, phrases: Phrases) -> None:
+        self._model = torch.jit.load(version / MODEL_FILE, DEVICE)
+        if manifest.precision is Precision.FP16 and DEVICE.type == "cpu":
+            self._model.float()  # Most CPUs take many times longer in half precision.
+        self._phrases = phrases
+        self._calibration = Calibration.model_validate(manifest.calibration)

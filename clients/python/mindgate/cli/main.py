@@ -21,6 +21,8 @@ COMMANDS = {
     "score": Command("scoring.command:score", None, "Score a table of forms or interviews."),
     "loadtest": Command("loadtest.command:loadtest", "plot", "Measure a running server."),
     "export": Command("training.export.command:export", "export", "Export models for Triton."),
+    "compare": Command("training.compare.command:compare", "train", "Compare two model versions."),
+    "promote": Command("triton.command:promote", "gateway", "Make a model's staged version live."),
     "rollback": Command("triton.command:rollback", "gateway", "Withdraw a model's newest version."),
     "certs": Command("process.devcerts:certs", "gateway", "Make certificates for development."),
     "train dass21": Command("training.dass21.command:train", "train", "Train the DASS-21 CNN."),

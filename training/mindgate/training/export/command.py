@@ -1,6 +1,5 @@
 """`mindgate export`. The frameworks are imported only if there is something to export."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -12,12 +11,14 @@ from rich.console import Console
 from mindgate.core.errors import UserError
 from mindgate.core.variables import check_variables
 from mindgate.models.dass21 import CNN
-from mindgate.models.manifest import Manifest, Precision
+from mindgate.models.manifest import Precision
 from mindgate.models.served import SPECS
-from mindgate.training.export.cnn_process import convert_cnn
-from mindgate.training.export.config import write_config
+from mindgate.models.spec import Spec
+from mindgate.training.export.config import write_config, write_staged_config
+from mindgate.training.export.conversion import write_version
 from mindgate.training.export.sources import Source, TextSource
 from mindgate.training.options import Bert
+from mindgate.training.results import show
 from mindgate.triton.command import Repository
 from mindgate.triton.digests import find_damage
 from mindgate.triton.repository import DEFAULT_REPOSITORY, MANIFEST, ModelFolder
@@ -49,6 +50,9 @@ def export(
     use_shipped: Annotated[
         bool, typer.Option("--use-shipped", help="Go back to shipped weights for all not named.")
     ] = False,
+    stage: Annotated[
+        bool, typer.Option("--stage", help="Try it beside the live version, answering nobody.")
+    ] = False,
 ) -> None:
     """Add a new version of each model to a Triton model repository.
 
@@ -57,6 +61,8 @@ def export(
     check_variables(["repository", "precision", "bert"])
     if model not in (None, *SPECS):
         raise UserError(f"--model must be {' or '.join(SPECS)}.")
+    if stage and if_needed:
+        raise UserError("--if-needed keeps the live version current, so it cannot go with --stage.")
     both = [
         Source(CNN, {CNN.name: dass21_weights} if dass21_weights else {}),
         TextSource.of(text_weights, crisis_weights),
@@ -72,8 +78,15 @@ def export(
             _bring_up_to_date(source, folder, bert, wanted, use_shipped)
         elif not use_shipped and (displaced := source.displaced(folder)):
             raise _would_displace(source, displaced)
+        elif stage and not folder.versions():
+            raise UserError(f"{folder.path} has no live version yet. Export one without --stage.")
         else:
-            _export(source, folder, bert, wanted, lambda: True)
+            live = folder.versions()[:1]
+            _export(source, folder, bert, wanted, stage=stage)
+            if live and source.own_parts:
+                _compare(
+                    source.spec, folder, *live, (folder.staged if stage else folder).versions()[0]
+                )
 
 
 def _bring_up_to_date(
@@ -130,7 +143,8 @@ def _export(
     folder: ModelFolder,
     bert: Path | None,
     precision: Precision | None,
-    still_needed: Callable[[], bool],
+    still_needed: Callable[[], bool] = lambda: True,
+    stage: bool = False,
 ) -> None:
     name, repository = source.spec.name, folder.path.parent
     _console.print(f"Exporting {name} to {repository} ...")
@@ -138,11 +152,30 @@ def _export(
         with FileLock(repository / ".lock"), _console.status("Converting and checking"):
             # Another export may have done it while this one waited for the lock.
             if still_needed():
-                _add_version(source, folder, bert, precision)
+                _add_version(source, folder, bert, precision, stage)
     except OSError as error:
         raise UserError(f"Cannot export to {repository}: {error}.") from None
-    exported = folder.manifests()[0].precision
-    _console.print(f"Exported {name} as version {folder.versions()[0]}, in {exported}.")
+    added = folder.staged if stage else folder
+    number, exported = added.versions()[0], added.manifests()[0].precision
+    _console.print(f"Exported {name} as version {number}, in {exported}.")
+    if stage:
+        _console.print(f"It is staged, and answers nobody until: mindgate promote {name}")
+
+
+def _compare(spec: Spec, folder: ModelFolder, *numbers: int) -> None:
+    from mindgate.training.compare.comparing import compare_versions
+    from mindgate.training.compare.running import open_version
+
+    try:
+        old, new = (open_version(f"version {n}", folder.find(n), spec) for n in numbers)
+        show(compare_versions(old, new).tables())
+    except UserError as error:  # The export has succeeded all the same.
+        _console.print(f"It was not compared with the live version: {error}")
+        return
+    _console.print(
+        "These people are invented. To see who changes, or to use your own: "
+        f"mindgate compare {numbers[0]} {numbers[1]} --model {spec.name} [--data FILE]"
+    )
 
 
 def _would_displace(source: Source, parts: list[str]) -> UserError:
@@ -153,22 +186,11 @@ def _would_displace(source: Source, parts: list[str]) -> UserError:
 
 
 def _add_version(
-    source: Source, folder: ModelFolder, bert: Path | None, precision: Precision | None
+    source: Source, folder: ModelFolder, bert: Path | None, precision: Precision | None, stage: bool
 ) -> None:
-    with folder.new_version() as staging:
-        manifest = _convert(source, staging, bert, precision)
-        (staging / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
-        source.keep_in(staging)
+    with folder.new_version(stage) as draft:
+        write_version(source, draft, bert, precision)
+        source.keep_in(draft)
         write_config(folder.path, source.spec)
-
-
-def _convert(
-    source: Source, folder: Path, bert: Path | None, precision: Precision | None
-) -> Manifest:
-    if isinstance(source, TextSource):
-        # Threads that spin while they wait would slow a running server, and be slowed by it.
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-        from mindgate.training.export.torchscript import export_torchscript
-
-        return export_torchscript(source, folder, bert, precision)
-    return convert_cnn(source, folder)
+        if stage:
+            write_staged_config(folder)

@@ -1,13 +1,14 @@
 """Each model's config.pbtxt, and the warm-up data that it names."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 from tritonclient.utils import np_to_triton_dtype
 
 from mindgate.models.spec import Spec, Tensor
-from mindgate.triton.repository import CONFIG
+from mindgate.triton.repository import CONFIG, ModelFolder
 
 _CONFIG = """\
 name: "{name}"
@@ -76,6 +77,15 @@ def write_config(folder: Path, spec: Spec) -> None:
         widened = re.sub(rf'("{name}"[^{{}}]*?dims\s*:[\s[]*)1\b', r"\g<1>-1", widened)
     if widened != config:
         (folder / CONFIG).write_text(widened, "utf-8")
+
+
+def write_staged_config(folder: ModelFolder) -> None:
+    """The live model's under another name, so that a version is tried as it would be served."""
+    staged = folder.staged.path
+    shutil.copytree(folder.path / "warmup", staged / "warmup", dirs_exist_ok=True)
+    config = (folder.path / CONFIG).read_text("utf-8")
+    renamed = re.sub(rf"(?<=[\"']){folder.path.name}(?=[\"'])", staged.name, config)
+    (staged / CONFIG).write_text(renamed, "utf-8")
 
 
 def _type(tensor: Tensor) -> str:

@@ -86,7 +86,10 @@ class Source:
         return [part for one in newest for part in one.own_parts if part not in self.own_parts]
 
     def is_needed(self, folder: ModelFolder, precision: Precision | None) -> bool:
-        """Whether the newest version is not what this would write, unless that was withdrawn."""
+        """Whether the newest version is not what this would write.
+
+        Weights that were withdrawn, or are staged, go live only when somebody asks.
+        """
         if not (live := folder.manifests()):
             return True
 
@@ -94,7 +97,8 @@ class Source:
             return manifest.weights == self.digest and precision in (None, manifest.precision)
 
         current = has_these(live[0]) and live[0].exporter == exporter_of(self.spec)
-        return not current and not any(map(has_these, folder.manifests(withdrawn=True)))
+        held_back = folder.manifests(withdrawn=True) + folder.staged.manifests()
+        return not current and not any(map(has_these, held_back))
 
     def _digests(self) -> list[str]:
         return [self.weights.digest]
