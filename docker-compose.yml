@@ -66,6 +66,7 @@ services:
       MINDGATE_ALLOWED_CLIENTS: ${MINDGATE_ALLOWED_CLIENTS:-mindgate-dev-client}
       # A container's own log goes with it at `docker compose down`.
       MINDGATE_AUDIT_LOG: /audit/audit.jsonl
+      MINDGATE_BASELINE: "${MINDGATE_BASELINE:-}"
       MINDGATE_TRITON: triton:8001
       MINDGATE_TRITON_CA: /certs/ca.pem
       MINDGATE_TRITON_CERT: /certs/server.pem

@@ -131,3 +131,87 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Over a quarter of people get no estimate. A caller may be sending the wrong text.
+
+  - name: a slow Screen
+    interval: 1m
+    input_series:
+      - {series: 'mindgate_request_seconds_bucket{method="Screen", le="5"}', values: 0+950x30}
+      - {series: 'mindgate_request_seconds_bucket{method="Screen", le="10"}', values: 0+1000x30}
+      - {series: 'mindgate_request_seconds_bucket{method="Screen", le="+Inf"}', values: 0+1000x30}
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: MindgateSlow
+        exp_alerts:
+          - exp_labels: {severity: warning, method: Screen}
+            exp_annotations: {summary: The p99 of Screen is high.}
+
+  - name: a busy site whose model goes deaf after three hours, while its phrases surge
+    interval: 1m
+    input_series:
+      - {series: mindgate_people_read_total, values: 0+10x300}
+      - {series: 'mindgate_people_flagged_total{source="model"}', values: 0+0.5x180 90x120}
+      - {series: 'mindgate_people_flagged_total{source="phrase"}', values: 0+0.5x180 93+3x120}
+    alert_rule_test:
+      - {eval_time: 180m, alertname: MindgateFlagsStopped}
+      - {eval_time: 180m, alertname: MindgateFlagsSurged}
+      - eval_time: 245m
+        alertname: MindgateFlagsStopped
+        exp_alerts:
+          - exp_labels: {severity: critical, source: model}
+            exp_annotations:
+              summary: "Flags (source: model) have all but stopped, so people at risk may be missed."
+      - eval_time: 245m
+        alertname: MindgateFlagsSurged
+        exp_alerts:
+          - exp_labels: {severity: warning, source: phrase}
+            exp_annotations:
+              summary: "Flags (source: phrase) are at over three times their usual rate."
+
+  - name: a site whose callers go home, and a new site that has never had a flag
+    interval: 1m
+    input_series:
+      - {series: 'mindgate_people_read_total{namespace="day"}', values: 0+10x180 1800x120}
+      - {series: 'mindgate_people_flagged_total{namespace="day", source="model"}', values: 0+1x180 180x120}
+      - {series: 'mindgate_people_read_total{namespace="new"}', values: 0+4x300}
+      - {series: 'mindgate_people_flagged_total{namespace="new", source="model"}', values: 0x300}
+    alert_rule_test:
+      - {eval_time: 245m, alertname: MindgateFlagsStopped}
+      - eval_time: 300m
+        alertname: MindgateFlagsStopped
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: new, source: any}
+            exp_annotations:
+              summary: "Flags (source: any) have all but stopped, so people at risk may be missed."
+
+  - name: drift that lasts, and a staged version that loses one kind of flag and then fails
+    interval: 1m
+    input_series:
+      - {series: 'mindgate_drift{version="1-a", signal="scope", against="fitted"}', values: 0.1 0.6x4 0.2x9 0.6x20}
+      - {series: 'mindgate_model_version{model="text_bert", version="2-b", role="staged"}', values: 1x30 stale}
+      - {series: 'mindgate_shadow_flags_total{model="text_bert", version="2-b", kind="help_request", change="lost"}', values: 2x14 3x25}
+      - {series: 'mindgate_shadow_flags_total{model="text_bert", version="2-b", kind="harm_to_others", change="lost"}', values: 5x40}
+      - {series: 'mindgate_shadow_flags_total{model="text_bert", version="2-b", kind="harm_to_others", change="kept"}', values: 95x40}
+      - {series: 'mindgate_shadow_failures_total{model="text_bert"}', values: 0x20 8x20}
+      - {series: 'mindgate_unread_total{model="text_bert_staged"}', values: 0+1x40}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: MindgateDrift}
+      - {eval_time: 14m, alertname: MindgateStagedLosesFlags}
+      - {eval_time: 14m, alertname: MindgateStagedFails}
+      - {eval_time: 30m, alertname: MindgateModelMissed}
+      - eval_time: 30m
+        alertname: MindgateDrift
+        exp_alerts:
+          - exp_labels: {severity: warning, version: 1-a, signal: scope, against: fitted}
+            exp_annotations: {summary: The latest interviews are unlike the fitted ones in scope.}
+      - eval_time: 30m
+        alertname: MindgateStagedLosesFlags
+        exp_alerts:
+          - exp_labels: {severity: warning, model: text_bert, version: 2-b, kind: help_request}
+            exp_annotations:
+              summary: Staged version 2-b misses over a tenth of those flagged for help_request.
+      - eval_time: 30m
+        alertname: MindgateStagedFails
+        exp_alerts:
+          - exp_labels: {severity: warning, model: text_bert}
+            exp_annotations: {summary: The staged version of text_bert has crashed or hung on real input.}
+      - {eval_time: 35m, alertname: MindgateStagedLosesFlags}

@@ -31,7 +31,7 @@ def render(values):
     done = helm("template", "site", values=values)
     assert done.returncode == 0, done.stderr
     objects = filter(None, yaml.safe_load_all(done.stdout))
-    return {(each["kind"], each["metadata"]["name"]): each["spec"] for each in objects}
+    return {(o["kind"], o["metadata"].get("name")): o.get("spec") or o["data"] for o in objects}
 
 
 @pytest.fixture(scope="module", params=[TLS, MESH], ids=["tls", "mesh"])
@@ -141,9 +141,21 @@ def test_triton_scales_on_a_metric_that_the_gateway_has(chart, server):
     assert f'{metric["name"]}{{model="{TEXT.name}"}}' in server.get("/metrics")[1]
 
 
-def test_monitoring_carries_the_alert_rules():
+def test_monitoring_carries_the_alert_rules_and_the_dashboard():
     rules = yaml.safe_load((CHART / "alerts.yml").read_text())
     assert render(MESH)["PrometheusRule", "site"] == rules
+    assert render(MESH)["ConfigMap", "site-dashboard"] == {
+        "mindgate.json": (CHART / "dashboard.json").read_text()
+    }
+
+
+def test_a_job_runs_a_command_once_on_the_shared_repository():
+    job = render(f"{MESH},models.job={{compare,1,2}}")["Job", None]
+    [container] = job["template"]["spec"]["containers"]
+    assert (container["args"], job["backoffLimit"]) == (["compare", "1", "2"], 0)
+    assert {"name": "models", "mountPath": "/models"} in container["volumeMounts"]
+    assert environment(container)["MINDGATE_REPOSITORY"] == "/models"
+    assert "models.claim" in helm("template", values=f"{TLS},models.job={{promote}}").stderr
 
 
 def test_a_large_number_reaches_the_gateway_as_written(tmp_path):

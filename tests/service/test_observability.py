@@ -46,15 +46,13 @@ def test_a_request_too_large_to_read_leaves_a_record_too(watched, method):
     assert audit_of(watched, f"huge{method}")["status"] == "CANCELLED"
 
 
-def test_screen_is_audited_and_counted_without_its_result(watched):
+def test_screen_is_audited_without_its_result(watched):
     urgent = pb.ScreenRequest(forms=[{"instrument": "phq9", "answers": {9: 3}}])
-    before = watched.metric("mindgate_screenings_total", priority="urgent")
     batch = pb.BatchScreenRequest(requests=[urgent, {}, urgent])
     watched.stub().BatchScreen(batch, metadata=[("x-request-id", "visit-18")])
     record = audit_of(watched, "visit-18")
     assert (record["method"], record["rows"], record["failed_rows"]) == ("BatchScreen", 3, 1)
     assert "urgent" not in str(record).lower()
-    assert watched.metric("mindgate_screenings_total", priority="urgent") == before + 2
 
 
 def test_a_request_id_that_is_not_plain_is_replaced(watched):
@@ -68,8 +66,6 @@ def test_metrics_add_up_across_workers(watched):
     def counts():
         return [
             watched.metric("mindgate_requests_total", method="AssessText", status="OK"),
-            watched.metric("mindgate_abstentions_total"),
-            watched.metric("mindgate_risk_flags_total", source="phrase"),
             watched.metric("mindgate_stage_seconds_count", model="text_bert", stage="prepare"),
         ]
 
@@ -79,6 +75,7 @@ def test_metrics_add_up_across_workers(watched):
     assert counts() == [count + 12 for count in before]
     assert watched.metric("mindgate_queue_capacity", model="dass21_cnn") == 2 * 32_000
     assert watched.metric("mindgate_queued_work") == 0
+    assert watched.metric("mindgate_worker_cpu_seconds_total", worker="1") > 0
 
 
 def test_a_callers_trace_goes_on_through_the_batch(watched):

@@ -43,7 +43,7 @@ groups:
 
       # Screen and ScoreDass21 answer without their model, so these calls do not count as failing.
       - alert: MindgateModelMissed
-        expr: sum by (namespace, model) (rate(mindgate_unread_total[2m])) > 0
+        expr: sum by (namespace, model) (rate(mindgate_unread_total{model!~".+_staged"}[2m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -58,10 +58,11 @@ groups:
         annotations:
           summary: Over 5% of {{ $labels.method }} calls are refused for want of capacity.
 
+      # A Screen may hold an interview, so it has the limit for text.
       - alert: MindgateSlow
         expr: |
           histogram_quantile(0.99, sum by (namespace, method, le) (rate(mindgate_request_seconds_bucket{method="ScoreDass21"}[5m]))) > 0.25
-            or histogram_quantile(0.99, sum by (namespace, method, le) (rate(mindgate_request_seconds_bucket{method="AssessText"}[5m]))) > 5
+            or histogram_quantile(0.99, sum by (namespace, method, le) (rate(mindgate_request_seconds_bucket{method=~"AssessText|Screen"}[5m]))) > 5
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -100,3 +101,71 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Over a quarter of people get no estimate. A caller may be sending the wrong text.
+
+      # Among 200 people, chance alone seldom gives more than 0.12.
+      - alert: MindgateDrift
+        expr: max by (namespace, version, signal, against) (mindgate_drift) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The latest interviews are unlike the {{ $labels.against }} ones in {{ $labels.signal }}."
+
+      # A busy site finds out within the hour, and a quiet one within a day. The last clause needs no
+      # history, so it holds for a new site, and for a fault that has lasted a week.
+      - alert: MindgateFlagsStopped
+        expr: |
+          max by (namespace, source) (mindgate:people_flagged:seen < (mindgate:people_flagged:expected >= 15) / 5)
+            or label_replace(
+              sum by (namespace) (mindgate:people_flagged:seen{window="1d"}) == 0
+                and sum by (namespace) (increase(mindgate_people_read_total[1d])) >= 1000,
+              "source", "any", "", "")
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Flags (source: {{ $labels.source }}) have all but stopped, so people at risk may be missed."
+
+      - alert: MindgateFlagsSurged
+        expr: max by (namespace, source) (mindgate:people_flagged:seen > 3 * mindgate:people_flagged:expected + 15)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Flags (source: {{ $labels.source }}) are at over three times their usual rate."
+
+      # These counts start when a version is staged, so they need no window.
+      - alert: MindgateStagedLosesFlags
+        expr: |
+          (sum by (namespace, model, version, kind) (mindgate_shadow_flags_total{change="lost"}) >= 3)
+            / sum by (namespace, model, version, kind) (mindgate_shadow_flags_total{change=~"kept|lost"}) > 0.1
+            and on (namespace, model, version) mindgate_model_version{role="staged"}
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "Staged version {{ $labels.version }} misses over a tenth of those flagged for {{ $labels.kind }}."
+
+      - alert: MindgateStagedFails
+        expr: sum by (namespace, model) (increase(mindgate_shadow_failures_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The staged version of {{ $labels.model }} has crashed or hung on real input.
+
+  # People with a flag, and how many the week before would lead one to expect among as many people.
+  - name: mindgate-flags
+    rules:
+      - record: mindgate:people_flagged:seen
+        expr: sum by (namespace, source) (increase(mindgate_people_flagged_total[1h]))
+        labels: {window: 1h}
+      - record: mindgate:people_flagged:expected
+        expr: |
+          sum by (namespace, source) (increase(mindgate_people_flagged_total[7d] offset 1h))
+            / on (namespace) group_left () (sum by (namespace) (increase(mindgate_people_read_total[7d] offset 1h)) >= 200)
+            * on (namespace) group_left () sum by (namespace) (increase(mindgate_people_read_total[1h]))
+        labels: {window: 1h}
+      - record: mindgate:people_flagged:seen
+        expr: sum by (namespace, source) (increase(mindgate_people_flagged_total[1d]))
+        labels: {window: 1d}
+      - record: mindgate:people_flagged:expected
+        expr: |
+          sum by (namespace, source) (increase(mindgate_people_flagged_total[7d] offset 1d))
+            / on (namespace) group_left () (sum by (namespace) (increase(mindgate_people_read_total[7d] offset 1d)) >= 200)
+            * on (namespace) group_left () sum by (namespace) (increase(mindgate_people_read_total[1d]))
+        labels: {window: 1d}

@@ -58,13 +58,17 @@ models:
   precision: fp16
   # A ReadWriteMany claim for one shared repository. Without it, each Triton pod exports its own.
   claim: ""
+  # For `helm template` alone: a command to run on that claim as a Job, such as [promote, text_bert].
+  job: []
   exportResources:
     requests: {cpu: 1, memory: 4Gi}
 
 monitoring:
-  # A PodMonitor and the alert rules, for the Prometheus Operator.
+  # A PodMonitor and the alert rules for the Prometheus Operator, and a dashboard for Grafana.
   enabled: false
   # The labels by which your Prometheus selects them.
   labels: {}
+  # Those by which Grafana's sidecar finds the dashboard's ConfigMap.
+  dashboardLabels: {grafana_dashboard: "1"}
   # The one namespace that may reach the gateway's admin port.
   namespace: monitoring

@@ -13,6 +13,7 @@ from typing import Any
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
 
 from mindgate.core.errors import UserError
+from mindgate.process.drift import RECENT_PEOPLE
 from mindgate.process.settings import DEFAULT_ADMIN_PORT
 from mindgate.process.status import ServerStatus
 
@@ -35,6 +36,12 @@ def serving_admin(
                     if found := status.why_not_ready(needs_models=path == "/readyz"):
                         code = HTTPStatus.SERVICE_UNAVAILABLE
                         body = f"not ready: {', '.join(found)}\n".encode()
+                case "/baseline":
+                    if baseline := status.drift.new_baseline():
+                        body = f"{baseline.model_dump_json()}\n".encode()
+                    else:
+                        code = HTTPStatus.SERVICE_UNAVAILABLE
+                        body = f"this version has not had {RECENT_PEOPLE} interviews yet\n".encode()
                 case path if path != "/healthz":
                     code, body = HTTPStatus.NOT_FOUND, b"try /metrics, /healthz or /readyz\n"
             self.send_response(code)

@@ -2,16 +2,17 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Literal
 
 from pydantic import BaseModel
 
+from mindgate.process.models import Models
 from mindgate.process.tls import Tls
 from mindgate.process.triton_certificates import TritonCertificates
+from mindgate.service.monitor.results import Interviews
 from mindgate.service.record.audit import AuditLog
-from mindgate.triton.pool import Pool
 
 log = logging.getLogger(__name__)
 REPORT_EVERY = 0.25
@@ -30,13 +31,15 @@ class HealthReport(BaseModel, frozen=True):
     refused: dict[str, int]  # for each model, the newer versions that are not served
     faults: list[HealthFault]  # Each makes calls fail even while the models are up.
     expiries: dict[str, float]  # in Unix time, of each certificate file in use and each Triton's
+    versions: list[tuple[str, str, str]]  # those in use: the model, the version, and its role
+    interviews: list[Interviews]  # the blocks that have filled since the last report
 
 
 class Health:
-    def __init__(self, pools: Mapping[str, Pool], audit: AuditLog, tls: Tls) -> None:
-        self._pools = pools
+    def __init__(self, models: Models, audit: AuditLog, tls: Tls) -> None:
+        self._models = models
         self._tls = tls
-        self.tritons = TritonCertificates(tls.triton, next(iter(pools.values())))
+        self.tritons = TritonCertificates(tls.triton, next(iter(models.live.values())))
         self._checks: dict[HealthFault, Callable[[], None]] = {
             "audit_log": audit.check,
             "certificate": tls.check,
@@ -57,11 +60,19 @@ class Health:
                 if fault in self._faults:
                     log.info("This fault has cleared: %s.", _DESCRIPTIONS[fault])
                 self._faults.discard(fault)
+        models = self._models
         return HealthReport(
-            up={name: len(pool.up()) for name, pool in self._pools.items()},
-            refused={name: pool.refused() for name, pool in self._pools.items()},
+            up={name: len(pool.up()) for name, pool in models.live.items()},
+            refused={pool.spec.name: pool.refused() for pool in models.pools},
             faults=sorted(self._faults),
             expiries=self._tls.expiries() | self.tritons.expiries,
+            versions=[
+                (name, version.label, role)
+                for role, pools in (("live", models.live), ("staged", models.staged))
+                for name, pool in pools.items()
+                for _, version in pool.up()
+            ],
+            interviews=models.results.take_finished(),
         )
 
 

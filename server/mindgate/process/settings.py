@@ -3,15 +3,17 @@
 import ipaddress
 import re
 import socket
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 import joblib
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from mindgate.core.errors import UserError
 from mindgate.core.variables import PREFIX, is_service_link
+from mindgate.models.drift import FEWEST_PEOPLE, Distribution
 from mindgate.models.manifest import Precision
 from mindgate.triton.repository import DEFAULT_REPOSITORY
 
@@ -77,6 +79,9 @@ class Settings(BaseSettings):
     drain_seconds: float = Field(25, ge=0, description="Time for accepted calls after SIGTERM.")
     audit_log: Path | None = Field(None, description="Append audit records here, not to stdout.")
     otlp_endpoint: str = Field("", description="URL of an OpenTelemetry collector (OTLP/gRPC).")
+    baseline: str = Field(
+        "", description="Measure drift from this: the text that the admin port's /baseline gave."
+    )
 
     @property
     def tritons(self) -> list[str]:
@@ -85,6 +90,10 @@ class Settings(BaseSettings):
     @property
     def identities(self) -> frozenset[str]:
         return frozenset(_split(self.allowed_clients))
+
+    @property
+    def site_baseline(self) -> Distribution | None:
+        return Distribution.model_validate_json(self.baseline) if self.baseline else None
 
     @model_validator(mode="before")
     @classmethod
@@ -103,6 +112,16 @@ class Settings(BaseSettings):
                 "If a service mesh encrypts and authenticates every call, pass --trust-mesh."
             )
         return self
+
+    @model_validator(mode="after")
+    def _check_baseline(self) -> Self:
+        with suppress(ValidationError):
+            if not (baseline := self.site_baseline) or baseline.people >= FEWEST_PEOPLE:
+                return self
+        raise UserError(
+            "--baseline takes the whole text that the admin port's /baseline gave. "
+            'For a file of it, write --baseline "$(cat FILE)".'
+        )
 
     @model_validator(mode="after")
     def _check_triton(self) -> Self:

@@ -1,13 +1,14 @@
 """The whole server's readiness, and the metrics of it, from what its workers report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from mindgate.models.served import SPECS
+from mindgate.process.drift import DriftMonitor
 from mindgate.process.health import HealthFault, HealthReport
 from mindgate.process.worker_process import WorkerProcess
 from mindgate.triton.embedded import EmbeddedTriton
@@ -16,7 +17,10 @@ _NO_WORKER = "no_worker"
 
 
 class ServerStatus(Collector):
-    def __init__(self, workers: Sequence[WorkerProcess], triton: EmbeddedTriton | None) -> None:
+    def __init__(
+        self, workers: Sequence[WorkerProcess], triton: EmbeddedTriton | None, drift: DriftMonitor
+    ) -> None:
+        self.drift = drift
         self._workers = workers
         self._triton = triton
         self.has_started = False  # whether every worker has had every model up
@@ -46,6 +50,10 @@ class ServerStatus(Collector):
         )
         replaced = sum(worker.restarts for worker in self._workers)
         yield CounterMetricFamily("mindgate_worker_restarts", "Workers replaced.", replaced)
+        cpu = CounterMetricFamily("mindgate_worker_cpu_seconds", "CPU used.", labels=["worker"])
+        for number, worker in enumerate(self._workers):
+            cpu.add_metric([str(number)], worker.cpu_seconds)
+        yield cpu
         restarts = CounterMetricFamily(
             "mindgate_model_restarts", "Restarts of one model in that Triton.", labels=["model"]
         )
@@ -57,17 +65,23 @@ class ServerStatus(Collector):
         # Where workers hold different certificates under one name, the earliest expiry wins.
         ends = dict(sorted((item for r in reports for item in r.expiries.items()), reverse=True))
         yield _gauge("certificate_expiry_timestamp_seconds", "When each expires.", "file", ends)
-        refused = {name: max((r.refused[name] for r in reports), default=0) for name in SPECS}
+        names = [*SPECS, *(spec.staged.name for spec in SPECS.values())]
+        refused = {name: max((r.refused[name] for r in reports), default=0) for name in names}
         if triton:
             refused |= {name: len(each.refused) for name, each in triton.rollouts.items()}
         yield _gauge("refused_versions", "Newer versions that are not served.", "model", refused)
+        in_use = {version: 1 for report in reports for version in report.versions}
+        yield _gauge("model_version", "1 for each in use.", "model version role", in_use)
+        meaning = "From 0 to 1: how far the latest people are from those expected."
+        yield _gauge("drift", meaning, "version signal against", self.drift.distances())
 
     def _reports(self) -> list[HealthReport]:
         return [report for worker in self._workers if (report := worker.report)]
 
 
-def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
-    family = GaugeMetricFamily(f"mindgate_{name}", meaning, labels=[label])
+def _gauge(name: str, meaning: str, labels: str, values: Mapping[Any, float]) -> Metric:
+    """Each key is one label's value, or a tuple for several."""
+    family = GaugeMetricFamily(f"mindgate_{name}", meaning, labels=labels.split())
     for key, value in values.items():
-        family.add_metric([key], value)
+        family.add_metric([key] if isinstance(key, str) else key, value)
     return family

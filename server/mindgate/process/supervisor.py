@@ -13,6 +13,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from mindgate.core.errors import UserError
 from mindgate.process.admin import serving_admin
+from mindgate.process.drift import DriftMonitor
 from mindgate.process.settings import Settings
 from mindgate.process.status import ServerStatus
 from mindgate.process.worker_process import WorkerProcess
@@ -48,8 +49,9 @@ class Supervisor:
             self._triton = EmbeddedTriton(repository, folder / "triton", settings.threads)
             settings = settings.model_copy(update={"triton": self._triton.address})
         self._settings = settings
-        self._workers = [WorkerProcess(settings, folder) for _ in range(settings.workers)]
-        self._status = ServerStatus(self._workers, self._triton)
+        drift = DriftMonitor(settings.site_baseline)
+        self._workers = [WorkerProcess(settings, folder, drift) for _ in range(settings.workers)]
+        self._status = ServerStatus(self._workers, self._triton, drift)
         self._registry = CollectorRegistry()
         self._registry.register(self._status)
         MultiProcessCollector(self._registry, str(folder))

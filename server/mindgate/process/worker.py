@@ -21,25 +21,18 @@ from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS, load
 from mindgate.core.limits import MAX_REQUEST_BYTES
 from mindgate.core.messages import load_every_section
-from mindgate.models.dass21 import CNN
-from mindgate.models.served import SPECS
-from mindgate.models.text import TEXT
 from mindgate.process.health import REPORT_EVERY, Health
+from mindgate.process.models import Models
 from mindgate.process.settings import Settings
 from mindgate.process.tls import Tls
 from mindgate.service.admit.turns import Turns
-from mindgate.service.infer.forms import FormEstimator
-from mindgate.service.infer.text import TextAssessor
-from mindgate.service.methods import methods
 from mindgate.service.record import logs, metrics, tracing
 from mindgate.service.record.audit import AuditLog
 from mindgate.service.service import Service
-from mindgate.text.crisis import load_phrases
 from mindgate.transport.grpc import SERVICE_NAME, add_service
 from mindgate.transport.http import Router
 from mindgate.transport.listener import Listener
 from mindgate.triton.discovery import discover, join_address
-from mindgate.triton.pool import Pool
 
 _Status = health_pb2.HealthCheckResponse
 
@@ -51,19 +44,20 @@ async def work() -> None:
     INSTRUMENTS.update(load(settings.instruments))
     if settings.otlp_endpoint:
         tracing.configure(settings.otlp_endpoint)
-    pools = {name: Pool(spec, settings.triton_repository) for name, spec in SPECS.items()}
+    models = Models(settings, turns := Turns())
     audit, tls = AuditLog(settings.audit_log, shared=settings.workers > 1), Tls(settings)
-    service = _build_service(settings, pools, audit)
+    traced = bool(settings.otlp_endpoint)
+    service = Service(models.methods, turns, audit, settings.identities, traced)
     checks = health.aio.HealthServicer()
     server = _build_server(settings, service, checks, tls)
     router = Router(service)
     http = Listener(router, router.refuse_unrouted, tls.http_context, settings.max_connection_age)
-    for spec in SPECS.values():
-        _ = spec.preprocessing  # loads jieba and the tokenizer
+    for pool in models.pools:
+        _ = pool.spec.preprocessing  # loads jieba and the tokenizer
     load_every_section()
     gc.freeze()  # or every full collection walks all that was loaded
     gc.set_threshold(20_000)  # a call's objects die young, without the collector's help
-    own = Health(pools, audit, tls)
+    own = Health(models, audit, tls)
 
     async def report_health() -> None:
         while True:
@@ -79,31 +73,24 @@ async def work() -> None:
 
     async with asyncio.TaskGroup() as group:
         credentials = tls.triton_credentials
-        finding = group.create_task(discover(settings.tritons, credentials, [*pools.values()]))
+        finding = group.create_task(discover(settings.tritons, credentials, models.pools))
         # The first caller should not meet a model that is up and merely not yet probed.
-        patience = time.monotonic() + 3
-        while not all(pool.up() for pool in pools.values()) and time.monotonic() < patience:  # noqa: ASYNC110
+        patience, live = time.monotonic() + 3, models.live.values()
+        while not all(pool.up() for pool in live) and time.monotonic() < patience:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
         await server.start()
         if settings.http_port is not None:
             http.start(settings.host, settings.http_port)
         reporting = group.create_task(report_health())
         watching = group.create_task(own.tritons.watch())
+        shadowing = group.create_task(models.shadow())
         await _until_closed(reader)
-        reporting.cancel()
-        watching.cancel()
+        for task in (reporting, watching, shadowing):
+            task.cancel()
         await checks.enter_graceful_shutdown()
         seconds = settings.drain_seconds
         await asyncio.gather(_drain(server, service, seconds), http.stop(seconds))
         finding.cancel()
-
-
-def _build_service(settings: Settings, pools: dict[str, Pool], audit: AuditLog) -> Service:
-    forms = FormEstimator(pools[CNN.name], settings.max_queued_forms)
-    phrases, turns = load_phrases(settings.crisis_phrases), Turns()
-    text = TextAssessor(pools[TEXT.name], settings.max_queued_characters, phrases, turns)
-    by_name = methods([*pools.values()], forms, text, turns)
-    return Service(by_name, turns, audit, settings.identities, traced=bool(settings.otlp_endpoint))
 
 
 def _build_server(

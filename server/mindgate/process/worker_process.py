@@ -9,10 +9,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from prometheus_client import multiprocess
 
 from mindgate.core.children import describe_exit
 from mindgate.core.errors import UserError
+from mindgate.process.drift import DriftMonitor
 from mindgate.process.health import HealthReport
 from mindgate.process.settings import Settings
 from mindgate.triton.patience import patience
@@ -20,15 +22,25 @@ from mindgate.triton.patience import patience
 log = logging.getLogger(__name__)
 _UNREADY_AFTER, _HUNG_AFTER = 5.0, 15.0  # seconds without a report
 _START_TIMEOUT = 30.0
+_LONGEST_REPORT = 1 << 24  # bytes: it grows with the people who were served since the last
 
 
 class WorkerProcess:
-    def __init__(self, settings: Settings, metrics_folder: Path) -> None:
+    def __init__(self, settings: Settings, metrics_folder: Path, drift: DriftMonitor) -> None:
+        self._drift = drift
         self._settings = settings
         self._metrics_folder = metrics_folder
         self._report: HealthReport | None = None
         self._reported_at = 0.0
+        self._pid: int | None = None
         self.restarts = 0
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Of its present process."""
+        with suppress(psutil.Error):
+            return sum(psutil.Process(self._pid).cpu_times()[:2]) if self._pid else 0
+        return 0
 
     @property
     def report(self) -> HealthReport | None:
@@ -67,11 +79,13 @@ class WorkerProcess:
                 },
                 start_new_session=True,  # Ctrl-C must reach only the supervisor
             )
-        reader, writer = await asyncio.open_connection(sock=ours)
+        self._pid = process.pid
+        reader, writer = await asyncio.open_connection(sock=ours, limit=_LONGEST_REPORT)
         try:
             writer.write(self._settings.model_dump_json().encode() + b"\n")
             while line := await _next_line(reader, timeout):
                 self._report = HealthReport.model_validate_json(line)
+                self._drift.add(self._report.interviews)
                 self._reported_at, timeout = time.monotonic(), _HUNG_AFTER
         except TimeoutError:
             hung = True

@@ -110,9 +110,12 @@ class _Steps(Generic[Row, Result]):
 
 
 def methods(
-    pools: Sequence[Pool], forms: FormEstimator, text: TextAssessor, turns: Turns
+    pools: Sequence[Pool],
+    forms: FormEstimator,
+    text: TextAssessor,
+    screener: Screener,
+    turns: Turns,
 ) -> dict[str, Method]:
-    screener = Screener(forms, text)
     screen = _Steps(
         turns,
         pb.ScreenResponse,

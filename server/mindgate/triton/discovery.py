@@ -41,7 +41,7 @@ async def _follow_target(target: str, credentials: Credentials, pools: Sequence[
                 replicas = [Replica(client, pool.spec, pool.folder) for pool in pools]
                 members[member] = group.create_task(_keep_in_pools(replicas, pools))
                 if members.keys() - wanted:  # It must be up before those that it replaces leave.
-                    await asyncio.gather(*(replica.check() for replica in replicas))
+                    await asyncio.gather(*(r.check() for r in replicas if not r.spec.is_staged))
             for member in members.keys() - wanted:
                 members.pop(member).cancel()
             await asyncio.sleep(_RESOLVE_EVERY)

@@ -37,7 +37,7 @@ class Replica(VersionSelector):
         self._loaded: list[int] = []
         self._load_failures: dict[int, str] = {}
         self._answered_at = self._vetted_at = 0.0
-        self._logged_state = ""
+        self._logged_state = "down" if spec.is_staged else ""  # Usually nothing is staged.
         self._checking: asyncio.Task[None] | None = None
 
     async def watch(self) -> None:
@@ -134,7 +134,10 @@ class Replica(VersionSelector):
 
     def _set_version(self, version: Version | None, why: str = "") -> None:
         self.version = version
-        if (state := f"serving {version}" if version else "down") != self._logged_state:
+        doing = "shadowing with" if self.spec.is_staged else "serving"
+        if (state := f"{doing} {version}" if version else "down") != self._logged_state:
             self._logged_state = state
             level, news = (logging.INFO, state) if version else (logging.WARNING, f"down: {why}")
+            if self.spec.is_staged and not (version or self._loaded):
+                level, news = logging.INFO, "no longer loaded"
             log.log(level, "%s at %s is %s", self.spec.name, self.client.address, news)

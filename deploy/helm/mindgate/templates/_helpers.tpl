@@ -27,7 +27,7 @@ securityContext:
 {{- end }}
 
 {{- define "mindgate.pod" -}}
-{{- $values := index (first .).Values (last .) -}}
+{{- $values := index (first .).Values (last .) | default (dict "podAnnotations" dict "nodeSelector" dict "tolerations" list) -}}
 metadata:
   labels: {{- include "mindgate.labels" . | nindent 4 }}
   annotations: {{ toJson $values.podAnnotations }}

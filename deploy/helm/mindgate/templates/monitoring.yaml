@@ -20,4 +20,12 @@ metadata:
   name: {{ .Release.Name }}
   labels: {{ toJson .Values.monitoring.labels }}
 spec: {{- .Files.Get "alerts.yml" | nindent 2 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-dashboard
+  labels: {{ toJson .Values.monitoring.dashboardLabels }}
+data:
+  mindgate.json: {{ .Files.Get "dashboard.json" | toJson }}
 {{- end }}

@@ -1,6 +1,6 @@
 """Runs the CNN on DASS-21 forms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from mindgate.core.errors import Fault
@@ -20,7 +20,11 @@ class Inferred(NamedTuple):
 
 
 class FormEstimator:
-    def __init__(self, pool: Pool, capacity: int) -> None:
+    def __init__(
+        self, pool: Pool, capacity: int, *observers: Callable[[list[Inferred]], None]
+    ) -> None:
+        """`observers` are given the results of each call that the model answered."""
+        self._observers = observers
         # Timed for a whole batch, since that is how forms are prepared.
         preparing = metrics.STAGE_SECONDS.labels(pool.spec.name, "prepare").time()
         self._batcher = Batcher(pool, preparing(pool.spec.join))
@@ -38,8 +42,11 @@ class FormEstimator:
                 call.versions.add(label := version.label)
                 with self._interpret_seconds.time():
                     chances = iter(outputs.tolist())
-                return [
+                results = [
                     Inferred(f) if f.fault else Inferred(f, next(chances), label) for f in forms
                 ]
+                for observe in self._observers:
+                    observe(results)
+                return results
             self._unread.inc(len(rows))
         return [*map(Inferred, forms)]

@@ -1,7 +1,7 @@
 """Screens people: asks each model only what needs it, and goes on without one that is down."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from mindgate.core import limits
 from mindgate.core.errors import Fault, Refusal
@@ -13,7 +13,6 @@ from mindgate.service.call import Call
 from mindgate.service.infer.evidence import Screened
 from mindgate.service.infer.forms import FormEstimator, Inferred
 from mindgate.service.infer.text import Assessed, Scan, TextAssessor
-from mindgate.service.record import metrics
 from mindgate.service.validate.forms import Dass21Form
 from mindgate.service.validate.intake import Intake, Text
 from mindgate.text.questions import needs_model, statement
@@ -23,7 +22,11 @@ _LEAST_CHARACTERS = 50  # that a wording counts as, since each is a job of its o
 
 
 class Screener:
-    def __init__(self, forms: FormEstimator, text: TextAssessor) -> None:
+    def __init__(
+        self, forms: FormEstimator, text: TextAssessor, *observers: Callable[[list[Screened]], None]
+    ) -> None:
+        """`observers` are given the results of each call that needed a model."""
+        self._observers = observers
         self._forms = forms
         self._text = text
 
@@ -54,8 +57,8 @@ class Screener:
                 for part, text in person.texts.items()
             }
             results.append(Screened(person, estimates.get(row), own, scan, by_model))
-            if not person.is_probe:
-                _count(own)
+        for observe in self._observers:
+            observe(results)
         return results
 
     async def skim(self, people: Sequence[Intake], fault: Fault, call: Call) -> list[Screened]:
@@ -122,13 +125,3 @@ def _for_phrases(people: Sequence[Intake], all_text: bool) -> tuple[list[str], l
 def _by_phrases(text: Text, scan: Scan) -> Assessed:
     flagged = ((i, answer) for i, answer in enumerate(text.answers) if scan.flags.get(answer))
     return Assessed(Assessment([flag for each in flagged for flag in scan.flags_of(*each)]))
-
-
-def _count(texts: dict[str, Assessed]) -> None:
-    for part, (assessment, version, _) in texts.items():
-        if version and part == "interview":  # Other text is given no estimate.
-            metrics.ASSESSMENTS.inc()
-            if assessment.abstention:
-                metrics.ABSTENTIONS.labels(assessment.abstention.reason.name.lower()).inc()
-        for flag in assessment.flags:
-            metrics.RISK_FLAGS.labels(flag.source.name.lower()).inc()

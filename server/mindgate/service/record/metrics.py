@@ -41,8 +41,51 @@ REPLICAS_UP = Gauge(
     ["model"],
     multiprocess_mode="livemin",
 )
-SCREENINGS = Counter("mindgate_screenings", "People given a priority.", ["priority"])
 UNREAD = Counter("mindgate_unread", "Forms or texts that a model was down or late for.", ["model"])
-ASSESSMENTS = Counter("mindgate_assessments", "People whose text was assessed.")
-ABSTENTIONS = Counter("mindgate_abstentions", "People given no estimate.", ["reason"])
-RISK_FLAGS = Counter("mindgate_risk_flags", "Risk flags raised.", ["source"])
+SHADOW_SKIPPED = Counter(
+    "mindgate_shadow_skipped", "People not shadowed, for want of spare capacity.", ["model"]
+)
+SHADOW_FAILURES = Counter(
+    "mindgate_shadow_failures", "People for whom a staged version gave no result.", ["model"]
+)
+
+# The rest count people's results, so only a `monitor.blocks.Block` may move them.
+SCREENINGS = Counter("mindgate_screenings", "People given a priority.", ["priority"])
+PEOPLE_READ = Counter("mindgate_people_read", "People with text of any kind.", ["version"])
+PEOPLE_FLAGGED = Counter("mindgate_people_flagged", "Those with a flag.", ["version", "source"])
+RISK_FLAGS = Counter("mindgate_risk_flags", "Risk flags raised.", ["version", "kind", "source"])
+ASSESSMENTS = Counter("mindgate_assessments", "People whose interview was assessed.", ["version"])
+ABSTENTIONS = Counter("mindgate_abstentions", "Those given no estimate.", ["version", "reason"])
+UNFAMILIAR = Counter("mindgate_unfamiliar", "Those estimated from unfamiliar text.", ["version"])
+POSITIVE_SCREENS = Counter(
+    "mindgate_positive_screens", "Those with a positive screen.", ["version", "scale"]
+)
+ESTIMATED_SCORE = Histogram(
+    "mindgate_estimated_score",
+    "Estimates of PHQ-9 and GAD-7, in points.",
+    ["version", "scale"],
+    buckets=(2, 3, 4, 5, 6, 8, 10, 12, 15, 20),
+)
+SHADOW_PEOPLE = Counter(
+    "mindgate_shadow_people", "People whom a staged version read too.", ["model", "version"]
+)
+SHADOW_CHANGES = {
+    group: Counter(
+        f"mindgate_shadow_{group}",
+        f"People whose {what} a staged version has kept, lost or gained.",
+        ["model", "version", label, "change"],
+    )
+    for group, label, what in (
+        ("flags", "kind", "flag"),
+        ("priorities", "priority", "priority"),
+        ("screens", "scale", "positive screen"),
+        ("abstentions", "reason", "abstention"),
+        ("bands", "band", "estimated band"),
+    )
+}
+SHADOW_SHIFT = Histogram(
+    "mindgate_shadow_shift",
+    "A staged version's estimate less the live one's, in points.",
+    ["model", "version", "scale"],
+    buckets=(-8, -4, -2, -1, -0.5, -0.1, 0.1, 0.5, 1, 2, 4, 8),
+)

@@ -10,14 +10,13 @@ from mindgate.core.limits import MAX_ANSWERS
 from mindgate.core.messages import Language
 from mindgate.models import dass21
 from mindgate.service.infer.evidence import Screened, evidence
-from mindgate.service.record import metrics
+from mindgate.service.monitor.results import count_priority
 from mindgate.service.respond import notices
 from mindgate.service.respond.instruments import whole
 from mindgate.service.respond.text import risk_flag, write_text
 from mindgate.v1 import screening_pb2 as pb
 
 _PRIORITIES = {name: pb.Priority.Value(f"PRIORITY_{name.upper()}") for name in triage.PRIORITIES}
-_COUNTERS = {name: metrics.SCREENINGS.labels(name) for name in triage.PRIORITIES}
 # gRPC limits an error to 8 KiB, of which the flags may take half.
 _BYTES_FOR_REASONS, _INDICES_IN_ERRORS = 2500, 20
 
@@ -48,7 +47,7 @@ def write_screen(screened: Screened, response: pb.ScreenResponse, language: Lang
         response.comment_flags.extend(map(risk_flag, screened.flags("comments")))
         response.question_flags.extend(map(risk_flag, screened.flags("questions")))
     if not person.is_probe:
-        _COUNTERS[priority].inc()
+        count_priority(priority)
 
 
 def urgent_findings(screened: Screened, language: Language) -> pb.UrgentFindings:

@@ -1,0 +1,43 @@
+"""How far the latest people of all workers are from those that the text model should expect."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from mindgate.models.drift import Distribution, drift
+from mindgate.service.monitor.blocks import BLOCK
+from mindgate.service.monitor.results import Interviews
+
+RECENT_PEOPLE = 200
+_BASELINE_PEOPLE = 2000
+
+
+class DriftMonitor:
+    def __init__(self, baseline: Distribution | None) -> None:
+        """A site's `baseline` takes the place of the distribution that a version was fitted on."""
+        self._baseline = baseline
+        self._blocks: deque[Interviews] = deque(maxlen=_BASELINE_PEOPLE // BLOCK)
+
+    def add(self, blocks: Iterable[Interviews]) -> None:
+        self._blocks.extend(blocks)
+
+    def distances(self) -> dict[tuple[str, str, str], float]:
+        """By version, signal, and what it is measured against."""
+        blocks = self._of_latest_version()[-RECENT_PEOPLE // BLOCK :]
+        if not (blocks and (reference := self._baseline or blocks[0].fitted_on)):
+            return {}
+        against = "baseline" if self._baseline else "fitted"
+        found = drift(_total(blocks), reference)
+        return {(blocks[0].version, signal, against): far for signal, far in found.items()}
+
+    def new_baseline(self) -> Distribution | None:
+        """The latest people, if there are enough."""
+        blocks = self._of_latest_version()
+        return _total(blocks) if len(blocks) * BLOCK >= RECENT_PEOPLE else None
+
+    def _of_latest_version(self) -> list[Interviews]:
+        blocks = self._blocks.copy()  # The admin port's threads call this while blocks arrive.
+        return [block for block in blocks if block.version == blocks[-1].version]
+
+
+def _total(blocks: list[Interviews]) -> Distribution:
+    return Distribution.total([block.distribution for block in blocks])
