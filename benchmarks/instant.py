@@ -51,7 +51,8 @@ class InstantTriton(service_pb2_grpc.GRPCInferenceServiceServicer):  # type: ign
         return response
 
     async def ModelMetadata(self, request: Any, context: object) -> Any:
-        return kserve.ModelMetadataResponse(name=request.name, versions=["1"])
+        versions = ["1"] if request.name in self._answers else []  # Nothing is staged.
+        return kserve.ModelMetadataResponse(name=request.name, versions=versions)
 
     async def ModelStatistics(self, request: Any, context: object) -> Any:
         return kserve.ModelStatisticsResponse()

@@ -191,7 +191,10 @@ tests:
       - {series: 'mindgate_shadow_flags_total{model="text_bert", version="2-b", kind="help_request", change="lost"}', values: 2x14 3x25}
       - {series: 'mindgate_shadow_flags_total{model="text_bert", version="2-b", kind="harm_to_others", change="lost"}', values: 5x40}
       - {series: 'mindgate_shadow_flags_total{model="text_bert", version="2-b", kind="harm_to_others", change="kept"}', values: 95x40}
-      - {series: 'mindgate_shadow_failures_total{model="text_bert"}', values: 0x20 8x20}
+      - {series: 'mindgate_shadow_failures_total{model="text_bert", version="2-b"}', values: 0x20 8x20}
+      # This one was promoted during a comparison.
+      - {series: 'mindgate_shadow_failures_total{model="dass21_cnn", version="2-c"}', values: 0x8 8x30}
+      - {series: 'mindgate_model_version{model="dass21_cnn", version="2-c", role="staged"}', values: 1x9 stale}
       - {series: 'mindgate_unread_total{model="text_bert_staged"}', values: 0+1x40}
     alert_rule_test:
       - {eval_time: 14m, alertname: MindgateDrift}
@@ -212,6 +215,6 @@ tests:
       - eval_time: 30m
         alertname: MindgateStagedFails
         exp_alerts:
-          - exp_labels: {severity: warning, model: text_bert}
-            exp_annotations: {summary: The staged version of text_bert has crashed or hung on real input.}
+          - exp_labels: {severity: warning, model: text_bert, version: 2-b}
+            exp_annotations: {summary: Staged version 2-b has crashed or hung on real input.}
       - {eval_time: 35m, alertname: MindgateStagedLosesFlags}

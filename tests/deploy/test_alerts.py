@@ -13,8 +13,8 @@ CASES = Path(__file__).with_name("alert_cases.yml")
 GROUPS = yaml.safe_load((CHART / "alerts.yml").read_text())["groups"]
 RULES = [rule for group in GROUPS for rule in group["rules"]]
 ALERTS = {rule["alert"] for rule in RULES if "alert" in rule}
-# These need more people, or a staged version. test_monitoring.py fires their alerts.
-LATER = ("mindgate_drift", "mindgate_shadow_flags_total")
+# These need more people, or a staged version, as test_monitoring.py has.
+LATER = ("mindgate_drift", "mindgate_shadow_flags_total", "mindgate_shadow_failures_total")
 
 
 def test_the_rules_name_metrics_and_labels_that_the_server_has(server, stub, tls_server):

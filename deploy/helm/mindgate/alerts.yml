@@ -142,11 +142,15 @@ groups:
         annotations:
           summary: "Staged version {{ $labels.version }} misses over a tenth of those flagged for {{ $labels.kind }}."
 
+      # Promotion can cut a comparison short, so the version must still be staged minutes later.
       - alert: MindgateStagedFails
-        expr: sum by (namespace, model) (increase(mindgate_shadow_failures_total[1h])) > 0
+        expr: |
+          sum by (namespace, model, version) (increase(mindgate_shadow_failures_total[1h])) > 0
+            and on (namespace, model, version) max_over_time(mindgate_model_version{role="staged"}[3m])
+        for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The staged version of {{ $labels.model }} has crashed or hung on real input.
+          summary: Staged version {{ $labels.version }} has crashed or hung on real input.
 
   # People with a flag, and how many the week before would lead one to expect among as many people.
   - name: mindgate-flags

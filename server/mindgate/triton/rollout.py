@@ -124,4 +124,4 @@ class StagedRollout(Rollout):
 
     def _stop(self) -> None:
         self.processes.kill()  # Triton would wait for one that hangs, while it uses a core.
-        self.live = self._chosen = None
+        self.live = None

@@ -57,7 +57,9 @@ class VersionSelector(ABC):
                 slow.append(number)
         if slow and not version and (version := await self._try_or_reject(slow[0], True)):
             log.warning("%s has only %s, and %s.", self.spec.name, version, version.slowness)
-        serving = self._chosen.number if self._chosen and self._chosen.number in numbers else 0
+        # A live version that fails is reported as down. Nothing else would tell of a staged one.
+        kept = version if self.spec.is_staged else self._chosen
+        serving = kept.number if kept and kept.number in numbers else 0
         self.refused = {number for number in self._rejections if number > serving}
         return version
 

@@ -43,7 +43,6 @@ class Shadow(ABC, Generic[T]):
         self._waiting: list[T] = []
         self._has_work = asyncio.Event()
         self._skipped = metrics.SHADOW_SKIPPED.labels(model)
-        self._failed = metrics.SHADOW_FAILURES.labels(model)
         self._block = cache(lambda version, _: Block(partial(self._publish, version)))
 
     @abstractmethod
@@ -67,12 +66,7 @@ class Shadow(ABC, Generic[T]):
         while True:
             await self._has_work.wait()
             if await _spare_capacity(live) and self._pool.up():
-                people = self._take()
-                try:
-                    await self._shadow(people)
-                except Exception as error:  # Its message might quote what a person wrote.
-                    log.error("Shadowing %s failed: %s", self._model, type(error).__name__)
-                    self._failed.inc(len(people))
+                await self._shadow(self._take())
             else:
                 self._skipped.inc(len(self._waiting))
                 self._waiting.clear()
@@ -89,11 +83,15 @@ class Shadow(ABC, Generic[T]):
 
     async def _shadow(self, people: list[T]) -> None:
         call = Call("Shadow", "", {}, _DEADLINE, transport="shadow")
-        for compared in await asyncio.gather(*(self._compare(each, call) for each in people)):
-            if compared:
+        failures = metrics.SHADOW_FAILURES.labels(self._model, self._pool.newest().label)
+        comparing = (self._compare(each, call) for each in people)
+        for compared in await asyncio.gather(*comparing, return_exceptions=True):
+            if isinstance(compared, Compared):
                 self._block(compared.version, compared.is_interview).add(compared)
-            else:
-                self._failed.inc()
+                continue
+            failures.inc()
+            if compared:  # Its message might quote what a person wrote.
+                log.error("Shadowing %s failed: %s", self._model, type(compared).__name__)
 
     def _publish(self, version: str, people: list[Compared]) -> None:
         metrics.SHADOW_PEOPLE.labels(self._model, version).inc(len(people))

@@ -46,7 +46,7 @@ SHADOW_SKIPPED = Counter(
     "mindgate_shadow_skipped", "People not shadowed, for want of spare capacity.", ["model"]
 )
 SHADOW_FAILURES = Counter(
-    "mindgate_shadow_failures", "People for whom a staged version gave no result.", ["model"]
+    "mindgate_shadow_failures", "People whom a staged version failed on.", ["model", "version"]
 )
 
 # The rest count people's results, so only a `monitor.blocks.Block` may move them.
