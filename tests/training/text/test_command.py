@@ -19,6 +19,7 @@ from mindgate.training.text.data import Person, scores_of
 from mindgate.training.text.evaluation import has_a_split
 from mindgate.training.text.recipes import FULL, PAPER, Preset, changed
 from tests.support import mindgate
+from tests.tables.exports import save
 
 
 def write_table(path, people):
@@ -86,6 +87,28 @@ def test_the_shipped_model_adapts_to_a_sites_scores_and_its_interview(options, p
     assert sum(fitted_on["phq9"]) == sum(fitted_on["scope"][:2]) >= 36
     mean = np.average(np.arange(28) + 0.5, weights=fitted_on["phq9"])
     assert abs(mean - np.mean([person.phq9 for person in higher[:48]])) < 2
+
+
+@pytest.mark.parametrize(("name", "scale"), [("PHQ-9", 0), ("GAD-7", 1)])
+def test_one_scale_is_adapted_and_the_other_stays_the_shipped_one(
+    options, people, tmp_path, capsys, name, scale
+):
+    truth, out, other = scores_of(people)[:, scale], tmp_path / "out", ("gad7", "phq9")[scale]
+    rows = [(i, text, truth[i]) for i, person in enumerate(people[:48]) for text in person.answers]
+    options["data"] = save(tmp_path / "one.csv", [("person", "text", name), *rows])
+    with pytest.raises(UserError, match="need both"):
+        train(**options, out=out, preset=Preset.FULL)
+    train(**options, out=out)
+    assert "the shipped model's, unchanged" in " ".join("".join(capsys.readouterr()).split())
+
+    own, shipped = (scores(folder, None, people[48:]) for folder in (out, weights.shipped(TEXT)))
+    assert (own[:, 1 - scale] == shipped[:, 1 - scale]).all()
+    errors = [np.abs(each[:, scale] - truth[48:]).mean() for each in (own, shipped)]
+    assert errors[0] < 0.8 * errors[1], errors
+    saved, before = (weights.load(folder, TEXT).info for folder in (out, weights.shipped(TEXT)))
+    assert saved.calibration[other] == before.calibration[other]
+    assert any("shipped model's, unchanged" in limit for limit in saved.card.limits)
+    assert all(("shipped" in m.method) == m.name.startswith(other) for m in saved.card.metrics)
 
 
 def test_scores_that_are_not_the_peoples_own_give_no_weights(options, people, tmp_path):

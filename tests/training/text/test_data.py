@@ -3,7 +3,7 @@ import json
 import pytest
 
 from mindgate.core.errors import UserError
-from mindgate.training.text.data import LabelledOptions, Person, read_people
+from mindgate.training.text.data import ABSENT, LabelledOptions, Person, read_people
 
 KITE, RAIN, SECRET = (
     "周三去江边放风筝，真畅快。",
@@ -73,3 +73,14 @@ def test_items_give_the_totals_as_they_do_for_score(tmp_path):
     items = [*(f"phq{n}" for n in range(1, 10)), *(f"gad{n}" for n in range(1, 8))]
     table = f"id,{','.join(items)},留言\na,3,3,3,3{',0' * 12},{KITE}\n"
     assert read(tmp_path, "a.csv", table) == [Person((KITE,), 12, 0)]
+
+
+@pytest.mark.parametrize("words", ["text", "留言"])
+def test_one_scale_will_do_where_both_are_not_needed(tmp_path, words):
+    (path := tmp_path / "a.csv").write_text(f"id,{words},PHQ9\na,{KITE},12\n", "utf-8")
+    assert read_people(path, needs_both=False) == [Person((KITE,), 12, ABSENT)]
+    with pytest.raises(UserError, match="--gad7"):
+        read_people(path)
+    path.write_text(f"id,{words},mood\na,{KITE},12\n", "utf-8")
+    with pytest.raises(UserError, match="needs PHQ-9 or GAD-7"):
+        read_people(path, needs_both=False)

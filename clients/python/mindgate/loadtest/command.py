@@ -30,8 +30,7 @@ from mindgate.loadtest.plan import Callers, Load, Plan, Rate
 from mindgate.loadtest.results import Result
 from mindgate.loadtest.runner import run
 from mindgate.loadtest.sweep import Step, Target, best, sweep
-from mindgate.tables.options import DEFAULTS, Panel, TableOptions, with_table_options
-from mindgate.tables.people.survey import read_survey
+from mindgate.tables.options import DEFAULTS, Only, Panel, TableOptions, with_table_options
 from mindgate.v1 import screening_pb2 as pb
 
 _CALLERS = 8
@@ -92,8 +91,8 @@ def loadtest(
     # With two files, the options for forms are the one's, and those for words the other's.
     for_forms = replace(table, answers=None, person=None) if interviews else table
     for_words = replace(table, items=None, not_items=None, dass42=False) if forms else table
-    filled = files.read_forms(forms, for_forms) if forms else None
-    spoken = read_survey(interviews, for_words) if interviews else None
+    filled = files.read(forms, for_forms, Only.DASS21) if forms else None
+    spoken = files.read(interviews, for_words, Only.TEXT) if interviews else None
     if spoken and not (files.has_words(spoken) or filled):
         filled, spoken = spoken, None
     people = files.text_requests(spoken) if spoken else samples.interviews()

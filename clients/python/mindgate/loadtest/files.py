@@ -16,14 +16,15 @@ from mindgate.tables.people.forms import dass21_rows
 from mindgate.v1 import screening_pb2 as pb
 
 
-def read_forms(path: Path, options: TableOptions) -> Survey:
-    """No result reaches a person, so 21 numbered columns may as well be sent as a DASS-21."""
+def read(path: Path, options: TableOptions, otherwise: Only) -> Survey:
+    """No result reaches a person, so a table in doubt is read as with `score --kind`: 21 numbered
+    columns may as well be sent as a DASS-21, and words without the forms beside them."""
     table = read_table(path, options)
     try:
         return Survey(table, options)
     except UserError as error:
         with suppress(UserError):
-            return Survey(table, options, Only.DASS21)
+            return Survey(table, options, otherwise)
         raise error
 
 

@@ -9,7 +9,7 @@ from dataclasses import Field, dataclass, field, fields, replace
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import typer
 
@@ -52,6 +52,7 @@ def option(panel: Panel, text: str, metavar: str | None = None) -> Any:
 
 @dataclass(frozen=True)
 class TableOptions:
+    reads_totals: ClassVar[bool] = False  # as training does, and scoring cannot
     sheet: str | None = option(Panel.ANY, "The sheet of a workbook to read.", "NAME")
     header_row: int | None = option(Panel.ANY, "The row of headings.", "N")
     encoding: str | None = option(Panel.ANY, "The text's encoding: gbk, big5.", "NAME")

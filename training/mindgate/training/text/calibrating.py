@@ -14,6 +14,7 @@ from mindgate.core.errors import UserError
 from mindgate.models.calibration import (
     CUT_OFFS,
     MAX_SCORES,
+    SCALES,
     Calibration,
     Estimate,
     ScaleCalibration,
@@ -22,7 +23,7 @@ from mindgate.models.calibration import (
     level_terms,
     spread_terms,
 )
-from mindgate.training.text.data import NAMES, Floats, Integers, classes_of
+from mindgate.training.text.data import NAMES, Floats, Integers, classes_of, scales_in
 from mindgate.training.text.measures import LEVELS, Results
 
 COVERAGE = 0.9
@@ -61,19 +62,24 @@ class Outputs:
         return [interpret(calibration, scores, _UNREAD, windows) for scores, windows in rows]
 
 
-def calibrate(outputs: Outputs, truth: Integers) -> Calibration:
-    """`truth` is [people, 2], and `outputs.person` counts its rows."""
-    phq9, gad7 = (_scale(outputs, truth[outputs.person, scale], scale) for scale in range(2))
-    return Calibration(phq9=phq9, gad7=gad7)
+def calibrate(outputs: Outputs, truth: Integers, kept: Calibration | None = None) -> Calibration:
+    """`truth` is [people, 2], and `outputs.person` counts its rows. A scale that it lacks has the
+    calibration of `kept`."""
+    fitted = {SCALES[s]: _scale(outputs, truth[outputs.person, s], s) for s in scales_in(truth)}
+    return kept.model_copy(update=fitted) if kept else Calibration.model_validate(fitted)
 
 
 def cross_calibrated(
-    outputs: Outputs, truth: Integers, folds: Sequence[Integers], excerpt: int = 0
+    outputs: Outputs,
+    truth: Integers,
+    folds: Sequence[Integers],
+    excerpt: int = 0,
+    kept: Calibration | None = None,
 ) -> list[Results]:
     """Each scale's results, every fold being interpreted with the other folds' calibration."""
     estimates: dict[int, tuple[Estimate, Estimate]] = {}
     for fold in folds:
-        calibration = calibrate(outputs.of(np.setdiff1d(outputs.person, fold)), truth)
+        calibration = calibrate(outputs.of(np.setdiff1d(outputs.person, fold)), truth, kept)
         tested = outputs.of(fold).reading(excerpt)
         estimates.update(zip(tested.person, tested.interpreted(calibration), strict=True))
     people = sorted(estimates)

@@ -21,17 +21,24 @@ from mindgate.training.reader.storage import state_of
 from mindgate.training.results import Table, show, write_blocks
 from mindgate.training.text import assessing, evaluation, tables
 from mindgate.training.text.calibrating import shortfalls
-from mindgate.training.text.data import NO_OPTIONS, LabelledOptions, Person, read_people, scores_of
+from mindgate.training.text.data import (
+    NO_OPTIONS,
+    LabelledOptions,
+    Person,
+    read_people,
+    scales_in,
+    scores_of,
+)
 from mindgate.training.text.passages import Bases
 from mindgate.training.text.recipes import PRESETS, Preset, Recipe, changed
-from mindgate.training.text.release import count_seen, seen_by, train_weights
+from mindgate.training.text.release import count_seen, kept_scales, seen_by, train_weights
 from mindgate.training.text.splits import check_enough
 from mindgate.training.text.study import Study
 from mindgate.training.weights import READER
 from mindgate.training.workspace import resumable, say
 
 Data = Annotated[
-    Path, typer.Option(help="MMPsy's JSON, or a table of person, text, PHQ-9 and GAD-7.")
+    Path, typer.Option(help="MMPsy's JSON, or a table of person, text and PHQ-9 or GAD-7.")
 ]
 ChosenPreset = Annotated[
     Preset, typer.Option(help="`full` reads with the full BERT. `paper` tunes it too: use a GPU.")
@@ -77,11 +84,18 @@ def train(
 
     After an interruption, the same command resumes.
     """
-    people, recipe = read_people(data, table, say), _recipe(preset, epochs)
+    people, recipe = read_people(data, table, say, needs_both=False), _recipe(preset, epochs)
+    if not scales_in(scores_of(people))[1:] and (reader or not recipe.architecture.compact):
+        raise UserError(
+            "With one scale the other stays the shipped network's, so --reader and other presets "
+            "need both. If the table has both, name their columns with --phq9 and --gad7."
+        )
     if bert and recipe.architecture.compact:
         say("--bert is not used: this adapts the compact model. For BERT, add --preset full.")
     with _study(people, reader, bert, seed, work, keep_work) as study:
         check_writable(out)
+        for note in kept_scales(study):
+            say(note)
         results = train_weights(study, recipe, about, out)
     show({"quality": tables.quality("Cross-validated", results)})
     say(f"Saved. To serve them: mindgate export --text-weights {out}")
@@ -166,7 +180,7 @@ def _study(
         say(shortfall)
     bases = Bases(stored.load(reader or stored.shipped(TEXT) / READER.name, READER), bert)
     start = None if reader else stored.load(stored.shipped(TEXT), TEXT)
-    if start and (seen := count_seen(start, people)):
+    if start and scales_in(truth)[1:] and (seen := count_seen(start, people)):
         say(f"The shipped network learnt from {seen:,} of these people, so this one starts afresh.")
         start = None
     context = (people, bases.reader.digest, start and start.digest, bert, TEXT.preprocessing)

@@ -25,6 +25,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 NAMES = tuple(instrument.name for instrument in INSTRUMENTS)
+ABSENT = -1  # everybody's score on a scale that a table lacks
 _TOTALS = ("", "score", "total", "totalscore", "总分", "得分")
 
 
@@ -37,6 +38,7 @@ class Person:
 
 @dataclass(frozen=True)
 class LabelledOptions(TableOptions):
+    reads_totals = True
     phq9: str | None = option(Panel.TEXT, "The PHQ-9 total.", "COLUMN")
     gad7: str | None = option(Panel.TEXT, "The GAD-7 total.", "COLUMN")
 
@@ -58,11 +60,14 @@ def read_people(
     path: Path,
     options: LabelledOptions | None = None,
     notify: Callable[[str], None] = lambda _: None,
+    *,
+    needs_both: bool = True,
 ) -> list[Person]:
     """Everybody in the file. One unfit row refuses it all, since dropping rows biases a study."""
-    is_json = path.suffix.lower() == ".json"
-    found = _from_json(path) if is_json else _from_table(path, options or LabelledOptions(), notify)
-    people = [_checked(place, person) for place, person in found]
+    if path.suffix.lower() == ".json":
+        people = [*_from_json(path)]
+    else:
+        people = [*_from_table(path, options or NO_OPTIONS, notify, needs_both)]
     if not people:
         raise UserError(f"{path} holds nobody.")
     return people
@@ -73,12 +78,16 @@ def scores_of(people: Sequence[Person]) -> Integers:
     return np.array([(person.phq9, person.gad7) for person in people])
 
 
+def scales_in(truth: Integers) -> tuple[int, ...]:
+    return tuple(np.flatnonzero((truth != ABSENT).all(0)).tolist())
+
+
 def classes_of(scores: Floats | Integers) -> Integers:
     """Each score's level, counted from 0."""
     return np.digitize(scores, CUT_OFFS)
 
 
-def _from_json(path: Path) -> Iterator[tuple[str, Person]]:
+def _from_json(path: Path) -> Iterator[Person]:
     try:
         students = TypeAdapter(list[_Student]).validate_python(json.loads(path.read_bytes()))
     except OSError as error:
@@ -90,18 +99,27 @@ def _from_json(path: Path) -> Iterator[tuple[str, Person]]:
         place = "/".join(map(str, first["loc"])) or "the top"
         raise UserError(f"{path} is not MMPsy's JSON. At {place}: {first['msg']}.") from None
     for index, student in enumerate(students):
-        answers = tuple(student.audios.values())
-        yield f"entry {index}", Person(answers, student.phq9.score, student.gad7.score)
+        scores = student.phq9.score, student.gad7.score
+        yield _checked(f"entry {index}", tuple(student.audios.values()), scores)
 
 
 def _from_table(
-    path: Path, options: LabelledOptions, notify: Callable[[str], None]
-) -> Iterator[tuple[str, Person]]:
+    path: Path, options: LabelledOptions, notify: Callable[[str], None], needs_both: bool
+) -> Iterator[Person]:
     survey = read_survey(path, options)
     if not (survey.interview or survey.comment_boxes):
         raise UserError(Message("file.no_interview"))
-    named = zip(INSTRUMENTS, (options.phq9, options.gad7), strict=True)
-    totals = {instrument: _total_column(survey, instrument, name) for instrument, name in named}
+    totals: dict[Instrument, Column | None] = {}
+    for instrument, named in zip(INSTRUMENTS, (options.phq9, options.gad7), strict=True):
+        found = _total_columns(survey, instrument, named)
+        is_last_chance = instrument is INSTRUMENTS[-1] and not totals
+        if len(found) == 1:
+            totals[instrument] = found[0]
+        elif found or needs_both or is_last_chance:
+            raise UserError(
+                f"cannot tell which column is the {instrument.name} total. Name it with "
+                f"--{instrument.id}. `train text` needs PHQ-9 or GAD-7, and other commands both."
+            )
     told = (f"{each.name} totals are from column {c}." for each, c in totals.items() if c)
     notify(" ".join([*map(str, survey.notices), *told]))
     for rows in survey.submissions:
@@ -109,24 +127,20 @@ def _from_table(
         if said.error:
             raise UserError(said.error)
         words = said.interview if survey.interview else said.comments
-        scores = (_total(survey, rows, instrument, column) for instrument, column in totals.items())
-        yield f"row {rows[0].number}", Person(tuple(cell.text for cell in words), *scores)
+        scores = [_total(survey, rows, i, totals[i]) if i in totals else None for i in INSTRUMENTS]
+        yield _checked(f"row {rows[0].number}", tuple(cell.text for cell in words), scores)
 
 
-def _total_column(survey: Survey, instrument: Instrument, named: str | None) -> Column | None:
-    """None if the table has the items, which give the total."""
+def _total_columns(
+    survey: Survey, instrument: Instrument, named: str | None
+) -> Sequence[Column | None]:
+    """Those that may be its total. None stands for a set of its items, which give the total."""
     if named:
-        return survey.table.column(named)
-    if [each.instrument.id for each in survey.questionnaires].count(instrument.id) == 1:
-        return None
+        return [survey.table.column(named)]
+    sets = [None for each in survey.questionnaires if each.instrument.id == instrument.id]
     headings = {instrument.id + total for total in _TOTALS}
-    found = [column for column in survey.kept if squeeze(column.heading) in headings]
-    if len(found) != 1:
-        raise UserError(
-            f"cannot tell which column is the {instrument.id} total. Name it with "
-            f"--{instrument.id}. The model learns both scores, so it needs both."
-        )
-    return found[0]
+    columns = [column for column in survey.kept if squeeze(column.heading) in headings]
+    return sets if len(sets) == 1 or not columns else columns
 
 
 def _total(survey: Survey, rows: list[Row], instrument: Instrument, column: Column | None) -> int:
@@ -141,14 +155,14 @@ def _total(survey: Survey, rows: list[Row], instrument: Instrument, column: Colu
     return total
 
 
-def _checked(place: str, person: Person) -> Person:
-    for name, score, top in zip(NAMES, (person.phq9, person.gad7), MAX_SCORES, strict=True):
-        if not 0 <= score <= top:
+def _checked(place: str, answers: tuple[str, ...], scores: Sequence[int | None]) -> Person:
+    for name, score, top in zip(NAMES, scores, MAX_SCORES, strict=True):
+        if score is not None and not 0 <= score <= top:
             raise UserError(f"{place}: {name} is {score}, but the scale runs from 0 to {top}.")
-    if len(person.answers) > MAX_ANSWERS or sum(map(len, person.answers)) > MAX_CHARACTERS:
+    if len(answers) > MAX_ANSWERS or sum(map(len, answers)) > MAX_CHARACTERS:
         raise UserError(
             f"{place}: a person may have {MAX_ANSWERS} answers and {MAX_CHARACTERS:,} characters."
         )
-    if not any(map(clean, person.answers)):
+    if not any(map(clean, answers)):
         raise UserError(f"{place}: this person has no text.")
-    return person
+    return Person(answers, *(ABSENT if score is None else score for score in scores))

@@ -82,10 +82,8 @@ def paper_split(study: Study, recipe: Recipe) -> Findings:
     network, history = study.fit(recipe, training, "8:1:1 split", validation)
     calibration = calibrate(study.outputs(recipe, network, validation), study.truth)
     estimates = study.outputs(recipe, network, test).reading(0).interpreted(calibration)
-    yield (
-        "split",
-        tables.quality("The 8:1:1 split's test", results_of(study.truth[test], estimates)),
-    )
+    results = results_of(study.truth[test], estimates)
+    yield "split", tables.quality("The 8:1:1 split's test", dict(enumerate(results)))
     yield "curves", figures.curves(history)
     unseen = np.concatenate([test, validation])
     yield "stability", tables.stability(movements(study, recipe, network, unseen))
@@ -123,7 +121,7 @@ def finished_model(
     results = results_of(scores_of(assessed), given)
     row = [f"{len(people):,}", f"{len(people) - len(given):,}"]
     yield "site-abstentions", Table("Abstentions", ["People", "Given no estimate"], [row])
-    yield "site", tables.quality("Those given an estimate", results)
+    yield "site", tables.quality("Those given an estimate", dict(enumerate(results)))
     yield "site-counts", tables.by_answer_count(results, _answer_counts(assessed))
     yield "site-scatter", figures.scatter(results)
     yield "site-confusion", figures.confusions(results)

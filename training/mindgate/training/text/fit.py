@@ -15,7 +15,7 @@ from mindgate.training.text.data import Integers, classes_of
 from mindgate.training.text.measures import LEVELS, confusion, f1
 from mindgate.training.text.network import Network
 from mindgate.training.text.passages import Interview, Passages
-from mindgate.training.text.recipes import Recipe
+from mindgate.training.text.recipes import Recipe, changed
 from mindgate.training.workspace import Workspace, progress, say
 
 State = Mapping[str, Tensor]
@@ -23,6 +23,7 @@ _CHECKPOINTS = 3  # the best ones, which are averaged
 _QUICK = ("head.tokens.",)  # parts that learn at the tokens' rate
 _QUICKEST = ("head.symptom_", "head.prior")  # few numbers, which have far to go
 _QUICKEST_RATE = 1e-2
+_UNSHARED = ("head.scores.", "head.levels.", *_QUICKEST)  # each number serves one scale
 _AGREEMENT_WEIGHT = 1.0  # of the squared gap between an interview and its words as one message
 
 
@@ -54,6 +55,7 @@ class Run:
     start: State | None  # weights to adapt, instead of random ones
     seed: int
     label: str
+    keeps_other: bool = False  # whether a scale that is not trained must stay as it starts
 
 
 def fit(
@@ -69,7 +71,7 @@ def fit(
         network.standardize(*run.training)
     ema = copy.deepcopy(network)
     steps = ceil(len(run.training.truth) / recipe.batch)
-    optimizer = _optimizer(network, recipe)
+    optimizer = _optimizer(network, run)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(
         optimizer, recipe.epochs * steps, recipe.final_learning_rate
     )
@@ -150,7 +152,7 @@ def _backward(network: Network, run: Run, batch: Integers, random: np.random.Gen
         outputs = network(both)
         network.train()
         written = loss_of(run, outputs, np.tile(written_truth[chosen], (2, 1)))
-        gap = F.mse_loss(*outputs[0].chunk(2))
+        gap = F.mse_loss(*(outputs[0][:, run.scales] if run.keeps_other else outputs[0]).chunk(2))
         total = loss + recipe.written_weight * (written + _AGREEMENT_WEIGHT * gap)
     total.backward()
     # The L2 term's gradient and the gradient noise, in place to spare memory.
@@ -169,8 +171,13 @@ def _drop_answers(interview: Interview, rate: float, random: np.random.Generator
     return [passage for passage, keep in zip(interview, kept, strict=True) if keep]
 
 
-def _optimizer(network: Network, recipe: Recipe) -> torch.optim.AdamW:
-    named = dict(network.named_parameters())
+def _optimizer(network: Network, run: Run) -> torch.optim.AdamW:
+    recipe, named = run.recipe, dict(network.named_parameters())
+    if run.keeps_other:
+        # With no gradient and no decay, the other scale's numbers do not move.
+        for name, parameter in named.items():
+            parameter.requires_grad_(name.startswith(_UNSHARED))
+        recipe = changed(recipe, weight_decay=0, learning_rate=recipe.token_learning_rate)
     groups = [
         {"params": [named.pop(name) for name in list(named) if name.startswith(starts)], "lr": rate}
         for starts, rate in (

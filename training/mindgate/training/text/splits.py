@@ -3,7 +3,7 @@
 import numpy as np
 
 from mindgate.core.errors import UserError
-from mindgate.training.text.data import NAMES, Integers, classes_of
+from mindgate.training.text.data import NAMES, Integers, classes_of, scales_in
 from mindgate.training.text.measures import LEVELS
 
 FOLDS = 5
@@ -23,7 +23,8 @@ def others(people: int, *left_out: Integers) -> Integers:
 
 
 def check_enough(truth: Integers) -> None:
-    for name, classes in zip(NAMES, classes_of(truth).T, strict=True):
+    for scale in scales_in(truth):
+        name, classes = NAMES[scale], classes_of(truth[:, scale])
         for level, count in zip(LEVELS, np.bincount(classes, minlength=len(LEVELS)), strict=True):
             if count < FEWEST_AT_A_LEVEL:
                 raise UserError(

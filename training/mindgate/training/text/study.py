@@ -11,7 +11,7 @@ from mindgate.text.rows import WINDOW
 from mindgate.training.papers.vae import augment
 from mindgate.training.reader.material import written_interviews
 from mindgate.training.text.calibrating import Outputs
-from mindgate.training.text.data import Integers, Person, scores_of
+from mindgate.training.text.data import Integers, Person, scales_in, scores_of
 from mindgate.training.text.fit import Epoch, Run, Sample, State, Written, fit
 from mindgate.training.text.network import Network
 from mindgate.training.text.passages import Bases, Passages, window_count
@@ -20,7 +20,6 @@ from mindgate.training.text.splits import folds_of, others
 from mindgate.training.workspace import Workspace, say
 
 EXCERPTS = (1, 2, 3, 5)  # answers
-_BOTH_SCALES = (0, 1)
 _VALIDATION_PARTS = 9  # one of them validates, as in the paper's 8:1:1
 
 
@@ -38,6 +37,7 @@ class Study:
     ) -> None:
         self.people = people
         self.truth = scores_of(people)
+        self.scales = scales_in(self.truth)
         self.bases = bases
         self.seed = seed
         self.workspace = workspace
@@ -65,8 +65,9 @@ class Study:
         training: Integers,
         label: str,
         validation: Integers | None = None,
-        scales: Sequence[int] = _BOTH_SCALES,
+        scales: Sequence[int] = (),
     ) -> tuple[Network, list[Epoch]]:
+        scales = scales or self.scales
         if recipe.patience and validation is None:
             validation = training[folds_of(self.truth[training], _VALIDATION_PARTS, self.seed)[0]]
             training = np.setdiff1d(training, validation)
@@ -83,7 +84,8 @@ class Study:
         watched = None if validation is None else self._sample(recipe, validation)
         written = self._written(recipe) if recipe.written_weight else None
         start = self.start if recipe.architecture.compact else None
-        run = Run(recipe, scales, sample, watched, written, start, self.seed, label)
+        keeps_other = len(self.scales) == 1
+        run = Run(recipe, scales, sample, watched, written, start, self.seed, label, keeps_other)
         key = ("training", self.seed, recipe, scales, training.tolist())
         return fit(run, self.passages(recipe), self.workspace, key)
 
@@ -112,7 +114,7 @@ class Study:
             return self.outputs(recipe, network, fold)
 
         if not recipe.single_task:
-            return tested(_BOTH_SCALES)
+            return tested(self.scales)
         phq9, gad7 = tested([0]), tested([1])
         phq9.scores[:, 1] = gad7.scores[:, 1]
         return phq9

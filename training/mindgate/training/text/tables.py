@@ -19,10 +19,12 @@ PAPER = (
 _FEWEST_IN_A_GROUP = 15
 
 
-def quality(title: str, both: Sequence[Results]) -> Table:
-    phq9, gad7 = map(with_intervals, both)
-    rows = [[name, f"{phq9[name]}", f"{gad7[name]}"] for name in phq9]
-    return Table(title, [f"{len(both[0].truth):,} people", *NAMES], rows)
+def quality(title: str, results: Mapping[int, Results]) -> Table:
+    """A column for each scale that is given."""
+    columns = [*map(with_intervals, results.values())]
+    rows = [[name, *(f"{column[name]}" for column in columns)] for name in columns[0]]
+    people = len(next(iter(results.values())).truth)
+    return Table(title, [f"{people:,} people", *(NAMES[scale] for scale in results)], rows)
 
 
 def beside_baselines(scale: int, models: Mapping[str, Sequence[Results]]) -> Table:

@@ -57,7 +57,8 @@ def _propose(layout: Layout, only: Only | None) -> Layout:
     layout.assign({*_paired_prompts(table)} & {*free}, Role.PROMPT, Origin.HEADING)
     find_id_and_time(layout)
     totals = [c for c in table.without(settled) if squeeze(c.heading) in INSTRUMENTS]
-    if totals and not (forms or only or layout.doubts or layout.filled(Role.INTERVIEW)):
+    is_scored = forms or layout.filled(Role.INTERVIEW)
+    if totals and not (is_scored or only or layout.doubts or options.reads_totals):
         layout.doubts.append(Doubt(totals, Message("file.only_totals", columns=listed(totals))))
     for doubt in layout.doubts:
         layout.assign(doubt.columns, Role.IN_DOUBT, Origin.CELLS)
