@@ -14,6 +14,7 @@ from mindgate.core.errors import Fault
 from mindgate.core.messages import Message
 from mindgate.models.spec import Arrays
 from mindgate.service.admit.admission import Pace
+from mindgate.service.admit.turns import Turns
 from mindgate.service.call import Call
 from mindgate.service.record import metrics, tracing
 from mindgate.service.respond.errors import fault_of
@@ -23,6 +24,7 @@ from mindgate.triton.vetting import Version
 Reply = tuple[Arrays, Version] | Fault
 
 _FINEST_ALARM = 0.002  # seconds
+_GATEWAY_LATE = Fault(Message("refusal.late", model=Turns.name), code="DEADLINE_EXCEEDED")
 
 
 @dataclass(slots=True, eq=False)
@@ -32,6 +34,7 @@ class _Job:
     work: int
     queued_at: float
     give_up_at: float
+    blame_at: float  # by `_idle_clock`: the model has then had half of the call's time
     span: trace.Span
     result: asyncio.Future[Reply]
 
@@ -55,13 +58,16 @@ class Batcher:
         self._alarm_at = math.inf
         self._queue_seconds = metrics.STAGE_SECONDS.labels(name, "queue")
         self._infer_seconds = metrics.STAGE_SECONDS.labels(name, "infer")
+        metrics.UNREAD.labels(name)
+        metrics.UNREAD.labels(Turns.name)  # so that an alert sees each rise from 0
         self._rows = metrics.BATCH_ROWS.labels(name)
 
     def infer(self, inputs: Any, rows: int, work: int, call: Call) -> asyncio.Future[Reply]:
         """The outputs for these rows, and the one version that gave them. Cancel to withdraw."""
         future: asyncio.Future[Reply] = asyncio.Future()
         span = trace.get_current_span()
-        job = _Job(inputs, rows, work, time.monotonic(), call.give_up_at, span, future)
+        blame_at = _idle_clock() + (call.give_up_at - call.started) / 2
+        job = _Job(inputs, rows, work, time.monotonic(), call.give_up_at, blame_at, span, future)
         self._queue.append(job)
         self._queued += work
         if job.give_up_at < self._alarm_at:
@@ -70,6 +76,9 @@ class Batcher:
             # Batches are sent by a task of their own, which no caller's cancellation reaches.
             self._senders.add(asyncio.create_task(self._send_while_queued()))
         return future
+
+    def count_unread(self, why: Fault, count: int = 1) -> None:
+        metrics.UNREAD.labels(Turns.name if why is _GATEWAY_LATE else self.name).inc(count)
 
     def _most_senders(self) -> int:
         return self._depth + (self._spare if self._queued >= self.budget else 0)
@@ -83,13 +92,13 @@ class Batcher:
             self._alarm = asyncio.get_running_loop().call_later(seconds, self._give_up_on_the_late)
 
     def _give_up_on_the_late(self) -> None:
-        now, earliest = time.monotonic(), math.inf
+        now, idle, earliest = time.monotonic(), _idle_clock(), math.inf
+        late = Fault(Message("refusal.late", model=self.name), code="DEADLINE_EXCEEDED")
         for job in (*self._sent, *self._queue):
             if job.result.done():
                 continue
             if job.give_up_at <= now:
-                late = Message("refusal.late", model=self.name)
-                job.result.set_result(Fault(late, code="DEADLINE_EXCEEDED"))
+                job.result.set_result(late if job.blame_at <= idle else _GATEWAY_LATE)
             else:
                 earliest = min(earliest, job.give_up_at)
         self._set_alarm(earliest)
@@ -149,3 +158,8 @@ class Batcher:
             start, end = end, end + job.rows
             if not job.result.done():
                 job.result.set_result((tuple([output[start:end] for output in outputs]), version))
+
+
+def _idle_clock() -> float:
+    """It stands still while the worker computes, since no model is to blame for that time."""
+    return time.monotonic() - time.thread_time()

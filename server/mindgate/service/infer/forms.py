@@ -30,7 +30,6 @@ class FormEstimator:
         self._batcher = Batcher(pool, preparing(pool.spec.join))
         self.admission = Admission(self._batcher, capacity)
         self._interpret_seconds = metrics.STAGE_SECONDS.labels(pool.spec.name, "interpret")
-        self._unread = metrics.UNREAD.labels(pool.spec.name)
 
     async def infer(self, forms: Sequence[Dass21Form], call: Call) -> list[Inferred]:
         rows = [dass21.prepare(row, *who) for row, who, fault in forms if not fault]
@@ -48,5 +47,5 @@ class FormEstimator:
                 for observe in self._observers:
                     observe(results)
                 return results
-            self._unread.inc(len(rows))
+            self._batcher.count_unread(reply, len(rows))
         return [*map(Inferred, forms)]

@@ -50,7 +50,6 @@ class TextAssessor:
         self._turns = turns
         self._prepare_seconds = metrics.STAGE_SECONDS.labels(pool.spec.name, "prepare")
         self._interpret_seconds = metrics.STAGE_SECONDS.labels(pool.spec.name, "interpret")
-        self._unread = metrics.UNREAD.labels(pool.spec.name)
 
     async def assess(self, texts: Sequence[Text], call: Call) -> list[Assessed]:
         cleaned = []
@@ -112,7 +111,7 @@ class TextAssessor:
             infer = partial(self._batcher.infer, prepared.features, rows, work, call)
             reply = await infer() if rows else ((), pool.newest())
         if isinstance(reply, Fault):
-            self._unread.inc()
+            self._batcher.count_unread(reply)
             return Assessed(assessment, fault=reply)
         outputs, version = reply
         if version.calibration.somatic and not prepared.somatic:  # it has only just gone live

@@ -41,7 +41,7 @@ REPLICAS_UP = Gauge(
     ["model"],
     multiprocess_mode="livemin",
 )
-UNREAD = Counter("mindgate_unread", "Forms or texts that a model was down or late for.", ["model"])
+UNREAD = Counter("mindgate_unread", "Forms or texts that went without their model.", ["model"])
 SHADOW_SKIPPED = Counter(
     "mindgate_shadow_skipped", "People not shadowed, for want of spare capacity.", ["model"]
 )
