@@ -32,6 +32,14 @@ def test_requests_that_are_followed_by_a_half_close_are_answered(server, count, 
         assert statuses(connection) == [200] * count
 
 
+def test_a_request_that_is_cut_off_fails_alone(server):
+    with dial(server) as connection:
+        connection.sendall(request() + request("X-Request-Id: cut")[:-5])
+        connection.shutdown(socket.SHUT_WR)
+        assert statuses(connection) == [200]
+    assert [record["status"] for record in audited(server, "cut")] == ["CANCELLED"]
+
+
 def test_a_caller_who_hangs_up_after_waiting_has_its_call_cancelled(server):
     (backend,) = server.processes("/model.pt")
     backend.suspend()

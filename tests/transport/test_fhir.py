@@ -207,6 +207,12 @@ def test_one_sitting_is_filed_once_and_any_other_is_not_lost(server):
     assert [file(r.response(items, authored=None, id=None)) for _ in range(2)] == [2, 2]
     times = ["2027-05-01T09:00:00", "2027-05-01T15:00:00", "2027-05-01T09:00:00"]
     assert [file(r.response(items, authored=time, id=None)) for time in times] == [2, 2, 0]
+    for elements, again in (
+        ({"authored": "2027-06-01"}, 0),
+        ({"authored": "2027-06"}, 2),
+        ({"authored": "2027-06-01", "subject": None}, 2),
+    ):
+        assert [file(r.response(items, id=None, **elements)) for _ in range(2)] == [2, again]
 
 
 @pytest.mark.parametrize("case", [*r.REFUSED, *r.MALFORMED])

@@ -83,6 +83,41 @@ def test_a_form_that_counts_from_1_is_refused_and_urgent_only_above_its_lowest(
     assert (reply.status, is_urgent(reply)) == (422, ninth > 1)
 
 
+@pytest.mark.parametrize(
+    ("weights", "status", "urgent"),
+    [
+        ([1, 2, 3, 4, 9], 422, False),
+        ([1, 2, 3, 4, -1], 422, False),
+        ([1, 2, 3, 4, 0], 422, True),  # which may count from 0
+        ([0, 1, 2, 3, 9], 200, False),
+        ([0, 1, 2, 3, -1], 200, False),
+    ],
+)
+def test_a_fifth_option_does_not_hide_how_a_form_counts(server, weights, status, urgent):
+    options = [r.weighed(weight, code=f"o{weight}") for weight in weights]
+    items = [{"linkId": f"q{n}", "answerOption": options} for n in range(1, 10)]
+    answers = r.series("q{}", [weights[0]] * 9, lambda n: {"valueCoding": {"code": f"o{n}"}})
+    form = {"id": "f", "name": "PHQ9", "item": items}
+    reply = r.extract(server, r.response(answers, "#f", contained=[form]))
+    assert (reply.status, '"urgent"' in reply.body.decode()) == (status, urgent)
+
+
+def test_a_questionnaire_that_was_sent_is_never_passed_over(server):
+    whole = case("questionnaire-parameter-counts-from-1")
+    response, form = whole["parameter"]
+    bundle = {"resourceType": "Bundle", "entry": [{"resource": form["resource"]}]}
+    for others in (
+        [form, form],
+        [form | {"resource": bundle}],
+        [{"name": "questionnaire", "valueReference": {"reference": "Questionnaire/f"}}],
+    ):
+        reply = r.extract(server, whole | {"parameter": [response, *others]})
+        assert reply.status == 400 and "once" in reply.json["issue"][0]["diagnostics"]
+    by_url = {"questionnaire": form["resource"]["url"] + "|2", "contained": [form["resource"]]}
+    reply = r.extract(server, response["resource"] | by_url)
+    assert reply.status == 422 and "other options" in reply.json["issue"][0]["diagnostics"]
+
+
 def test_a_labels_first_clause_is_known_and_a_t_score_is_no_total(server):
     assert (
         "valueQuantity"

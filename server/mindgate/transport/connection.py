@@ -77,9 +77,10 @@ class Connection(web.RequestHandler):
         A caller who has finished sending looks the same as one who has hung up. The first says so
         right after its request, and the second after waiting in vain.
         """
+        if not self._last_body.is_eof():  # That call ends, and those before it are still answered.
+            self._last_body.set_exception(asyncio.CancelledError())
         self.is_half_closed = (
             not self.is_idle
-            and self._last_body.is_eof()
             and monotonic() < self._heard + _TO_HALF_CLOSE
             and self._wire.can_write_eof()  # which the event loop's TLS cannot
         )

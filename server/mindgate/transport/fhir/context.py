@@ -54,10 +54,12 @@ class Context:
         if "T" in time:
             with suppress(ValueError):  # a leap second
                 time = datetime.fromisoformat(time).timestamp()
-        elif not elements["derivedFrom"][0].keys() & {"reference", "identifier"}:
-            # Only its time tells such a response from the next. With none, it counts as new,
-            # since a sitting that is filed twice does less harm than one that is lost.
-            time = self._response.authored or uuid.uuid4().hex
+        elif not _resolves(elements["derivedFrom"][0]):
+            # Only the time tells such a response from the next, or else the day and the person.
+            # Without them it counts as new: a sitting filed twice does less harm than one lost.
+            time = self._response.authored
+            is_ones_day = time.count("-") == 2 and _resolves(elements.get("subject", {}))
+            time = time if "T" in time or is_ones_day else uuid.uuid4().hex
         links = elements.get("subject", {}), elements.get("encounter", {}), *elements["derivedFrom"]
         targets = [link.get("reference") or link.get("identifier") or link for link in links]
         return [*targets, time, elements["status"]]
@@ -72,7 +74,7 @@ class Context:
 
     def _subject(self) -> Json:
         subject = self._reference(self._response.subject)
-        if not subject.keys() & {"reference", "identifier"}:
+        if not _resolves(subject):
             self.issues.append(warning("required", "no_subject", f"{ROOT}.subject"))
         return subject
 
@@ -98,6 +100,10 @@ class Context:
             target, identifier = "", identifier or next(iter(contained.identifier), None)
         known = present(**identifier.model_dump()) if identifier and identifier.value else None
         return present(reference=target, type=given.type, identifier=known, display=given.display)
+
+
+def _resolves(reference: Json) -> bool:
+    return bool(reference.keys() & {"reference", "identifier"})
 
 
 def _exists(given: re.Match[str]) -> bool:

@@ -48,18 +48,28 @@ class Question:
         return by_label | {own_codes.get(claim, claim) for claim in claims - by_label}
 
     def has_other_options(self, instrument: Instrument, item: int) -> bool:
-        numbers, codes = self.definition.numbers, {*instrument.items[item].options}
-        return numbers != codes if numbers else bool(self._renumbering(instrument, item))
+        options, weights = instrument.items[item].options, self.definition.option_weights
+        if numbers := self.definition.numbers:
+            return numbers != {*options}
+        points = {label.points for label in options.values()}
+        return bool(weights) and not (
+            _counts_as(weights, {*options}) or _counts_as(weights, points)
+        )
 
     def _renumbering(self, instrument: Instrument, item: int) -> dict[float, int]:
         """Where the Questionnaire has other numbers for the options, as 1 to 4 for 0 to 3."""
-        options, numbers = instrument.items[item].options, self.definition.numbers
-        listed = numbers or self.definition.option_weights
-        if len(listed) != len(options) or listed == {*options}:
+        options = instrument.items[item].options
+        listed = self.definition.numbers or self.definition.option_weights
+        if len(listed) < len(options) or options.keys() <= listed:
             return {}
-        if not numbers and listed == {label.points for label in options.values()}:
+        if not self.has_other_options(instrument, item):
             return {}
-        return dict(zip(sorted(listed), options, strict=True))
+        return dict(zip(self.definition.ranked, options, strict=False))
+
+
+def _counts_as(weights: set[float], own: set[int]) -> bool:
+    """A further option, such as 9 for a refusal, must not look like the end of another series."""
+    return own <= weights and not weights & ({min(own) - 1, max(own) + 1} - {-1})
 
 
 def titles(document: Document) -> list[str]:

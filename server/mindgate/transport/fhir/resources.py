@@ -145,6 +145,11 @@ class Item(Extended):
     def option_weights(self) -> set[float]:
         return set[float]().union(*(each.all_weights for each in self.answer_option))
 
+    @cached_property
+    def ranked(self) -> list[float]:
+        """Its options' numbers or weights from the lowest. One below 0 stands for no answer."""
+        return sorted(each for each in self.numbers or self.option_weights if each >= 0)
+
 
 class Identifier(Element):
     system: Uri = ""
@@ -195,9 +200,10 @@ class Response(Extended):
     item: Items
 
     def resolve(self, reference: str, kind: type["E"], faults: list[Fault]) -> "E":
-        """The contained resource that a reference such as #form points to, or an empty one."""
+        """The contained resource that a #id or a canonical URL points to, or an empty one."""
+        url = reference.partition("|")[0]
         for index, resource in enumerate(self.contained):
-            if reference == f"#{resource.get('id')}":
+            if reference == f"#{resource.get('id')}" or url == resource.get("url"):
                 return checked(kind, resource, f"{ROOT}.contained[{index}]", faults)
         return kind.model_validate({})
 
@@ -221,30 +227,32 @@ def read_document(body: bytes) -> Document:
         return {key: value for key, value in pairs if value is not None}  # Some writers put nulls.
 
     given: Any = parse(body, make_object)
-    form = None
-    if isinstance(given, dict) and given.get("resourceType") == "Parameters":
-        given, form = (
-            _parameter(given, "questionnaire-response"),
-            _parameter(given, "questionnaire"),
-        )
-    if not isinstance(given, dict) or given.get("resourceType") != ROOT:
+    forms = []
+    if _is_a(given, "Parameters"):
+        forms, responses = (_resources(given, f"questionnaire{end}") for end in ("", "-response"))
+        given = responses[0] if len(responses) == 1 else None
+    if not _is_a(given, ROOT):
         raise Refusal(faults[0] if faults else Fault(Message("fhir.resource"), "request"))
     response = checked(Response, given, ROOT, faults)
-    if form is None:
-        return Document(
-            response, response.resolve(response.questionnaire, Questionnaire, faults), faults
-        )
-    return Document(response, checked(Questionnaire, form, "Questionnaire", faults), faults)
+    if len(forms) == 1 and _is_a(forms[0], "Questionnaire"):
+        return Document(response, checked(Questionnaire, forms[0], "Questionnaire", faults), faults)
+    if forms:  # It may say that the answers mean something else, so it cannot be passed over.
+        faults.append(Fault(Message("fhir.form_parameter"), "request"))
+    form = response.resolve(response.questionnaire, Questionnaire, faults)
+    return Document(response, form, faults)
 
 
-def _parameter(parameters: dict[str, Any], name: str) -> object:
+def _is_a(resource: object, kind: str) -> bool:
+    return isinstance(resource, dict) and resource.get("resourceType") == kind
+
+
+def _resources(parameters: dict[str, Any], name: str) -> list[object]:
     listed = parameters.get("parameter")
-    named = [
+    return [
         each.get("resource")
         for each in (listed if isinstance(listed, list) else ())
         if isinstance(each, dict) and each.get("name") == name
     ]
-    return named[0] if len(named) == 1 else None
 
 
 def checked(kind: type[E], given: object, path: str, faults: list[Fault]) -> E:
