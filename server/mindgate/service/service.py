@@ -20,7 +20,7 @@ from mindgate.service.validate.decoding import Received
 _counter = cache(metrics.REQUESTS.labels)  # looking labels up costs more than counting
 
 Fetch = Callable[[], Awaitable[bytes]]
-Decode = Callable[[bytes], Received]
+Decode = Callable[[bytes], Awaitable[Received]]
 
 
 class Service:
@@ -36,6 +36,7 @@ class Service:
         self.identities = identities  # empty where anyone may call
         self.flowing = asyncio.Event()  # cleared for a moment at shutdown
         self.flowing.set()
+        self.pause = turns.pause  # for a `decode` that takes long
         self._turns = turns
         self._audit = audit
         self._traced = traced
@@ -43,7 +44,9 @@ class Service:
         for name in methods:
             _counter(name, "OK")
 
-    async def handle(self, call: Call, fetch: Fetch, decode: Decode = Received) -> Proto | Refused:
+    async def handle(
+        self, call: Call, fetch: Fetch, decode: Decode | None = None
+    ) -> Proto | Refused:
         """`fetch` gives the request of a caller who is allowed, and `decode` reads one that is not
         protobuf, in the call's turn. Both may raise a Refusal. Cancel this if the caller goes."""
         if not self._traced:
@@ -61,7 +64,7 @@ class Service:
         call.status = fault.code
         return self._record(call) or Refused(fault)
 
-    async def _handle(self, call: Call, fetch: Fetch, decode: Decode) -> Proto | Refused:
+    async def _handle(self, call: Call, fetch: Fetch, decode: Decode | None) -> Proto | Refused:
         method = self.methods[call.method]
         try:
             body = await self._let_in(call, fetch)
@@ -70,7 +73,7 @@ class Service:
                 raise Refusal(call.refusal)
             if method.admission:
                 method.admission.check(call)
-            request = decode(body)
+            request = await decode(body) if decode else Received(body)
             if method.max_bytes and (size := len(request.encoded)) > method.max_bytes:
                 too_large = Message("refusal.bytes", most=method.max_bytes, count=size)
                 raise Refusal(Fault(too_large, "requests" if call.is_batch else "answers"))

@@ -1,6 +1,7 @@
 """Each method as a unary call of the Connect protocol, in JSON or in protobuf's encoding."""
 
 from base64 import b64encode
+from functools import partial
 from typing import Any
 
 from aiohttp import web
@@ -32,30 +33,37 @@ class Procedure:
 
     async def __call__(self, exchange: Exchange) -> web.Response:
         is_binary = exchange.media_type == BINARY
-        reply = await exchange.ask(Received if is_binary else self._decode, _MEDIA_TYPES)
+        decode = None if is_binary else partial(self._decode, exchange)
+        reply = await exchange.ask(decode, _MEDIA_TYPES)
         if isinstance(reply, Refused):
             return refuse(exchange.call, reply)
         if is_binary:
             return respond(exchange.call, reply.SerializeToString(), BINARY)
         return respond(exchange.call, proto_json.to_json(reply), JSON)
 
-    def _decode(self, body: bytes) -> Received:
-        row_faults: dict[int, Fault] = {}
-        fields: dict[str, Any]
+    async def _decode(self, exchange: Exchange, body: bytes) -> Received:
         match given := json_text.parse(body, tuple):
             case (("requests", list(rows)),) if self._read_row and type(given) is tuple:
-                # Each row is read apart, so that a bad one fails alone. The rest are only counted.
-                fields, fault = {"requests": [{}] * len(rows)}, None
-                # Objects are counted in parsing, so this many rows are not objects.
-                if len(rows) > MAX_JSON_CONTAINERS:
-                    raise Refusal(json_text.fault("requests", "rows"))
-                for index, row in enumerate(rows[:MAX_SCANNED_ROWS]):
-                    fields["requests"][index], own = _read(self._read_row, row)
-                    if own:
-                        row_faults[index] = own
-            case _:
-                fields, fault = _read(self._read, given)
-        return Received(self._request(**fields).SerializeToString(), fault, row_faults)
+                return await self._decode_rows(exchange, rows, self._read_row)
+        fields, fault = _read(self._read, given)
+        return Received(self._request(**fields).SerializeToString(), fault)
+
+    async def _decode_rows(
+        self, exchange: Exchange, rows: list[object], read: proto_json.Read
+    ) -> Received:
+        """Each row is read apart, so that a bad one fails alone."""
+        # Objects are counted in parsing, so this many rows are not objects.
+        if len(rows) > MAX_JSON_CONTAINERS:
+            raise Refusal(json_text.fault("requests", "rows"))
+        batch: Any = self._request()
+        faults: dict[int, Fault] = {}
+        for index, row in enumerate(rows):
+            await exchange.pause()
+            fields, fault = _read(read, row if index < MAX_SCANNED_ROWS else ())  # or only counted
+            batch.requests.add(**fields)
+            if fault:
+                faults[index] = fault
+        return Received(batch.SerializeToString(), None, faults)
 
 
 def _read(read: proto_json.Read, given: object) -> tuple[Any, Fault | None]:

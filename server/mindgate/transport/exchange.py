@@ -56,7 +56,7 @@ class Exchange:
         self._encoding = headers.get("Content-Encoding", "").lower()
 
     async def ask(
-        self, decode: Decode = Received, media_types: Sequence[str] = ()
+        self, decode: Decode | None = None, media_types: Sequence[str] = ()
     ) -> Proto | Refused:
         """The service's reply to what `decode` makes of the body, which is empty without a type.
 
@@ -71,8 +71,9 @@ class Exchange:
                 self.call.size = min(int.from_bytes(body[-4:], "little"), MAX_REQUEST_BYTES)
             return body
 
-        def unpack(body: bytes) -> Received:
-            return decode(_gunzip(body) if body and self._encoding in _GZIP else body)
+        async def unpack(body: bytes) -> Received:
+            body = _gunzip(body) if body and self._encoding in _GZIP else body
+            return await decode(body) if decode else Received(body)
 
         if self._seconds is None:
             return await self._service.handle(self.call, fetch, unpack)
@@ -81,6 +82,10 @@ class Exchange:
                 return await self._service.handle(self.call, fetch, unpack)
         except TimeoutError:
             return Refused(http_fault(504, "DEADLINE_EXCEEDED", "late"))
+
+    async def pause(self) -> None:
+        """Lets other calls in, between the pieces of a long decoding."""
+        await self._service.pause(self.call)
 
     def turn_away(self, why: Fault) -> Refused:
         """In place of `ask`, so that the call is audited all the same."""

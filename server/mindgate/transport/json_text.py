@@ -39,8 +39,3 @@ def containers(body: bytes) -> int:
     unescaped = np.frombuffer(body.replace(b"\\\\", b"").replace(b'\\"', b""), np.uint8)
     outside: bytes = unescaped[~np.logical_xor.accumulate(unescaped == ord('"'))].tobytes()
     return outside.count(b"{") + outside.count(b"[")
-
-
-def whole_characters(text: str) -> str:
-    """JSON can spell half of a surrogate pair, as when a sender cuts an emoji in two."""
-    return text.encode(errors="replace").decode()

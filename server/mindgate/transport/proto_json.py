@@ -17,8 +17,9 @@ from google.protobuf.message import Message
 
 from mindgate.core.errors import Fault
 from mindgate.core.limits import MAX_SCANNED_ANSWERS
+from mindgate.core.matching.spelling import whole_characters
 from mindgate.service.validate.decoding import is_map
-from mindgate.transport.json_text import fault, whole_characters
+from mindgate.transport.json_text import fault
 
 Convert = Callable[[Any], Any]
 # Takes parsed JSON, in which an object is a tuple of pairs and an array is a list. It gives what it

@@ -40,8 +40,9 @@ async def extract(exchange: Exchange) -> web.Response:
     language = exchange.call.language
     read: list[tuple[Context, Extraction, list[Issue]]] = []  # once the service lets the call in
 
-    def decode(body: bytes) -> Received:
+    async def decode(body: bytes) -> Received:
         document = read_document(body)
+        await exchange.pause()
         context, extraction = Context(document), Extraction(document, language)
         errors = [i for i in extraction.issues + context.issues if i.severity == "error"]
         read.append((context, extraction, errors))

@@ -11,9 +11,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic.alias_generators import to_camel
 
 from mindgate.core.errors import Fault, Refusal
+from mindgate.core.matching.spelling import whole_characters
 from mindgate.core.messages import Message
 from mindgate.transport.fhir.terms import ROOT
-from mindgate.transport.json_text import fault, parse, whole_characters
+from mindgate.transport.json_text import fault, parse
 
 MAX_ITEMS, MAX_DEPTH = 1_000, 16
 _WEIGHTS = ("/ordinalValue", "-ordinalValue", "/itemWeight")
