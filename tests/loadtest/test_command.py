@@ -83,6 +83,7 @@ def test_a_users_files_are_what_is_sent(invoke, scripted, tmp_path):
     [
         ("--callers 2 --rate 5", "closed loop"),
         ("--sweep", "--max-p99"),
+        ("--size-for 5 --max-p99 5", "--admin"),
         ("--plot a.png", "--sweep"),
         ("--sweep --max-p99 5 --plot a.txt", ".png"),
         ("--input text --batch 65", "limit of 64"),

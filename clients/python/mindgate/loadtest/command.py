@@ -1,7 +1,7 @@
 """`mindgate loadtest`."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from mindgate.client.results import Instrument
 from mindgate.core import limits
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS
-from mindgate.loadtest import display, files, options, record, samples
+from mindgate.loadtest import display, files, options, record, samples, sizing
 from mindgate.loadtest.calls import (
     LIST_INSTRUMENTS,
     form_calls,
@@ -60,6 +60,8 @@ def loadtest(
     max_errors: options.MaxErrors = Target.error_percent,
     min_throughput: options.MinThroughput = None,
     sweeping: options.Sweep = False,
+    size_for: options.SizeFor = None,
+    admin: options.Admin = None,
     json_file: options.JsonFile = None,
     plot_file: options.PlotFile = None,
     target: server.Target = DEFAULT_TARGET,
@@ -73,10 +75,13 @@ def loadtest(
     if instruments and (forms or (send := send or Input.SCREEN) is not Input.SCREEN):
         raise UserError("--instrument invents forms for --input screen, and takes no --forms.")
     asked, send = send, _choose_input(send, forms, interviews, batch)
+    if bool(size_for) != bool(admin):
+        raise UserError("--size-for and --admin go together, as in --admin 127.0.0.1:9464.")
+    sweeping = sweeping or bool(size_for)
     if callers and (rate or sweeping):
         raise UserError("--callers is a closed loop, and cannot go with --rate or --sweep.")
     if sweeping and max_p99 is None:
-        raise UserError("--sweep needs a latency target, such as --max-p99 50.")
+        raise UserError("--sweep and --size-for need a latency target, such as --max-p99 50.")
     if plot_file and not sweeping:
         raise UserError("--plot draws a sweep: add --sweep and --max-p99.")
     if plot_file:
@@ -118,14 +123,19 @@ def loadtest(
     plan = Plan(duration, warmup, max_calls, timeout, connections, processes, http)
     goal = Target(max_p99, max_errors, min_throughput)
 
+    meter = sizing.Meter(admin) if admin else None
+
     def measure(load: Load) -> Result:
-        with display.progress(plan) as show:
+        with display.progress(plan) as show, meter.during(load) if meter else nullcontext():
             return run(connection, [load], plan, show)
 
     if sweeping:
         first_rate = rate or max(_FIRST_RATE[send] / (batch or 1), 4 / duration)
         steps = _sweep(lambda rate: measure(Rate(calls, rate)), first_rate, goal)
         outcome = _conclude(steps, goal)
+        if meter and size_for and (sized := meter.size(steps, size_for)):
+            display.print_sizing(sized)
+            outcome["sizing"] = record.describe_sizing(sized)
         if plot_file:
             plot.draw(steps, goal, plot_file)
     else:

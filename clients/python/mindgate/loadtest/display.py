@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -11,6 +12,7 @@ from rich.table import Table
 from mindgate.loadtest.plan import Plan
 from mindgate.loadtest.record import PERCENTILES, milliseconds
 from mindgate.loadtest.results import Result
+from mindgate.loadtest.sizing import BUSY, Sizing
 from mindgate.loadtest.sweep import Step, best
 
 _LOG_EVERY = 5  # seconds between lines of progress, where there is no terminal
@@ -71,6 +73,34 @@ def print_conclusion(steps: list[Step]) -> None:
         print("No rate missed the target, so the limit is higher: start from a higher --rate.")
     elif not (highest and highest.result.bottleneck):
         _warn_of_bottleneck(min(missed, key=lambda step: step.rate).result)
+
+
+def print_sizing(sizing: Sizing) -> None:
+    within, beyond, rate = sizing.within, sizing.beyond, _number(sizing.measured)
+    models = f"{within.tritons} Triton(s)" if within.tritons else "no call to a model"
+    print(
+        f"\nMeasured: {rate} calls a second, with {within.workers} worker(s) in a gateway and "
+        f"{models}. A call takes {within.cpu_a_call * 1000:.2f} ms of a worker's CPU."
+    )
+    if beyond:
+        busy = f"past that rate, the busiest worker used {beyond.busiest:.0%} of a core"
+        print(f"The {sizing.binds} binds: {busy}.")
+    else:
+        print("The server's limit was not reached, so it is not known what binds.")
+    print(
+        f"Extrapolated, in proportion: twice the deployment serves {_number(2 * sizing.measured)} "
+        f"calls a second, and {_number(sizing.wanted)} need {sizing.workers} worker(s) at "
+        f"{BUSY:.0%} of a core each and {'' if sizing.binds == 'model' else 'at most '}"
+        f"{sizing.tritons} such Triton(s).\n\n# Helm values, with one spare of each kind of pod"
+    )
+    _print_yaml(sizing.values)
+
+
+def _print_yaml(values: dict[str, Any], indent: str = "") -> None:
+    for key, value in values.items():
+        print(f"{indent}{key}:", *([] if isinstance(value, dict) else [value]))
+        if isinstance(value, dict):
+            _print_yaml(value, f"{indent}  ")
 
 
 def _warn_of_bottleneck(result: Result) -> None:

@@ -49,7 +49,7 @@ TextShare = Annotated[
     float, _number(_IN, "--text-share", "Text's share of a mix, or of people to screen.", 0, 1)
 ]
 Batch = Annotated[int | None, _number(_IN, "--batch", "Rows a call, by the batch RPCs.", 1)]
-FormsFile = Annotated[Path | None, _option(_IN, "--forms", "Your own table of DASS-21 forms.")]
+FormsFile = Annotated[Path | None, _option(_IN, "--forms", "Your own table of forms.")]
 Instruments = Annotated[
     list[str] | None, _option(_IN, "--instrument", "Screen invented forms of this id. Repeatable.")
 ]
@@ -76,6 +76,12 @@ MinThroughput = Annotated[
 ]
 Sweep = Annotated[
     bool, _option(_OUT, "--sweep", "Find the highest rate within --max-p99, starting at --rate.")
+]
+SizeFor = Annotated[
+    float | None, _number(_OUT, "--size-for", "Sweep, and size for these calls a second.", 0.01)
+]
+Admin = Annotated[
+    str | None, _option(_OUT, "--admin", "A gateway's metrics, for sizing.", metavar="HOST:PORT")
 ]
 JsonFile = Annotated[Path | None, _output("--json", "Write the results here as JSON.")]
 PlotFile = Annotated[

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mindgate.loadtest.results import Histogram, Result
+from mindgate.loadtest.sizing import Sizing
 
 PERCENTILES = {"p50": 50, "p95": 95, "p99": 99, "max": 100}
 
@@ -38,6 +39,12 @@ def describe(result: Result, misses: list[str]) -> dict[str, Any]:
         },
         "misses": misses,
     }
+
+
+def describe_sizing(sizing: Sizing) -> dict[str, Any]:
+    measured = {"rate": sizing.measured, "binds": sizing.binds, **sizing.within._asdict()}
+    needed = {"rate": sizing.wanted, "workers": sizing.workers, "tritons": sizing.tritons}
+    return {"measured": measured, "extrapolated": needed, "helm_values": sizing.values}
 
 
 def write(path: Path, content: dict[str, Any]) -> None:
