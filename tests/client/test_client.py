@@ -33,6 +33,8 @@ def test_a_list_stands_for_items_1_to_21(client, answers):
         (Form({3: 4}), "answers[3]"),
         (Form({3: 1.5}), "answers[3]"),
         (Form({3: True}), "answers[3]"),
+        (Form({3: np.True_}), "answers[3]"),
+        (Form({True: 1}), "answers"),
         (Form({3: 2**40}), "answers[3]"),
         (Form({"Q3": 1}), "answers"),
         (Form({}), "answers"),

@@ -103,7 +103,7 @@ def _groups(rows: Iterable[Row[Any]], most: int) -> Iterator[list[Row[Any]]]:
     batch: list[Row[Any]] = []
     characters = size = 0
     for row in rows:
-        own = row.request.ByteSize() if row.request and row.characters else 0
+        own = row.request.ByteSize() if row.characters and row.request else 0
         is_full = characters + row.characters > limits.MAX_CHARACTERS or size + own > _MOST_BYTES
         if batch and (len(batch) == most or is_full):
             yield batch
@@ -121,7 +121,7 @@ def _timeout(rows: list[Row[Any]]) -> float:
 def _merge(
     batch: list[Row[Any]], read: Callable[[Any], Result], response: Any
 ) -> list[Result | MindgateError]:
-    answered = iter(response.results if response else ())
+    answered = iter(response.results[:] if response else ())
 
     def outcome(row: Row[Any]) -> Result | MindgateError:
         if row.fault and row.request is None:

@@ -1,6 +1,6 @@
 """Turns plain arguments into requests. It finds fault only with what cannot be sent."""
 
-from collections.abc import Iterable, Mapping, MutableMapping, MutableSequence, Sequence
+from collections.abc import Iterable, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
@@ -21,8 +21,11 @@ Gender = Literal["male", "female", "other"]
 Education = Literal["less_than_high_school", "high_school", "university", "graduate"]
 FormAnswers = Mapping[int, int | None] | Sequence[int | None]
 Request = TypeVar("Request")
+Answered = TypeVar("Answered", pb.Form, pb.ScoreDass21Request)
 
-_GENDERS, _EDUCATIONS = get_args(Gender), get_args(Education)
+_GENDERS = {word: pb.Gender.Value(f"GENDER_{word.upper()}") for word in get_args(Gender)}
+_EDUCATIONS = {w: pb.Education.Value(f"EDUCATION_{w.upper()}") for w in get_args(Education)}
+_LISTS = (list, tuple)
 _INT32 = range(-(2**31), 2**31)
 _MOST_LISTED = 500  # items, which is more than any form has
 
@@ -68,7 +71,7 @@ class Sitting:
     probe: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row(Generic[Request]):
     """A request, its fault, or both: what is left of a faulty one may hold something urgent, so it
     is sent, and the error gets what the server finds."""
@@ -82,9 +85,9 @@ Faults = list[InvalidArgument]
 
 
 def form_request(form: Form) -> Row[pb.ScoreDass21Request]:
-    request, faults = pb.ScoreDass21Request(), Faults()
-    _add_answers(request.answers, form.answers, DASS21.id, "answers", faults)
-    _add_respondent(request.respondent, form, faults)
+    faults = Faults()
+    request = _answered(pb.ScoreDass21Request, form.answers, DASS21.id, "answers", faults)
+    _add_respondent(request, form, faults)
     return Row(None, faults[0]) if faults else Row(request)
 
 
@@ -98,23 +101,26 @@ def screen_request(sitting: Sitting, explain: bool) -> Row[pb.ScreenRequest]:
     request, faults = pb.ScreenRequest(explain=explain, probe=sitting.probe), Faults()
     for name in ("forms", "previous", "doubtful"):
         for index, (instrument, answers) in enumerate(_by_form(sitting, name, faults).items()):
-            form = getattr(request, name).add(instrument=str(instrument))
-            _add_answers(form.answers, answers, instrument, f"{name}[{index}].answers", faults)
+            form = _answered(pb.Form, answers, instrument, f"{name}[{index}].answers", faults)
+            form.instrument = str(instrument)
+            getattr(request, name).append(form)
     times = _by_form(sitting, "seconds", faults)
-    for index, form in enumerate(request.forms):
-        if isinstance(seconds := times.get(form.instrument), Real):
+    for index, form in enumerate(request.forms if times else ()):
+        if isinstance(seconds := times.get(form.instrument), float | int | Real):
             form.seconds = float(seconds)
         elif seconds is not None:
             faults.append(InvalidArgument(f"forms[{index}].seconds", "must be a number, or None"))
     size = 0
     for name in ("interview", "comments"):
-        if (answers := getattr(sitting, name)) is not None:
+        if (answers := getattr(sitting, name)) is not None and (
+            type(answers) not in _LISTS or answers
+        ):
             size += _add_words(getattr(request, name), answers, name, faults)
     if sitting.questions:
         size += _add_questions(request, sitting.questions, faults)
     for note, part in sitting.unread:
         request.unread.add(note=note, part=part)
-    _add_respondent(request.respondent, sitting, faults)
+    _add_respondent(request, sitting, faults)
     if faults:
         request.unread.add(note=str(faults[0]))
     return Row(request, faults[0] if faults else None, size)
@@ -156,17 +162,20 @@ def _add_questions(request: pb.ScreenRequest, questions: Questions, faults: Faul
 
 
 def _by_form(sitting: Sitting, name: str, faults: Faults) -> Mapping[str, Any]:
-    if isinstance(given := getattr(sitting, name), Mapping):
+    if isinstance(given := getattr(sitting, name), (dict, Mapping)):
         return given
     if given is not None:
         faults.append(InvalidArgument(name, "must be a dict by instrument"))
     return {}
 
 
-def _add_answers(
-    target: MutableMapping[int, int], given: FormAnswers, instrument: str, name: str, faults: Faults
-) -> None:
-    if not isinstance(given, Mapping):
+def _answered(
+    kind: type[Answered], given: FormAnswers, instrument: str, name: str, faults: Faults
+) -> Answered:
+    """Plain integers go to protobuf as they are, which checks them faster than Python can."""
+    if isinstance(given, (dict, Mapping)):
+        by_item: Mapping[int, int | None] = given
+    else:
         listed = list(given) if isinstance(given, Iterable) and not hasattr(given, "keys") else []
         # Optional items at the end may be left off.
         known = INSTRUMENTS.get(instrument)
@@ -175,7 +184,17 @@ def _add_answers(
                 InvalidArgument(name, f"must be a dict by item, or a list of all {count}")
             )
         # One of the wrong length is still sent: PHQ-9 with its tenth question has an item 9.
-        given = dict(enumerate(listed[:_MOST_LISTED], 1))
+        by_item = {n: one for n, one in enumerate(listed[:_MOST_LISTED], 1) if one is not None}
+    if {*map(type, by_item.values())} <= {int}:  # It would take NumPy's True for 1.
+        try:
+            return kind(answers=by_item)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            pass
+    return kind(answers=_whole_answers(by_item, name, faults))
+
+
+def _whole_answers(given: Mapping[int, int | None], name: str, faults: Faults) -> dict[int, int]:
+    target = {}
     for key, answer in given.items():
         if (item := _whole(key)) is None:
             faults.append(InvalidArgument(name, "its keys must be item numbers"))
@@ -185,21 +204,27 @@ def _add_answers(
             faults.append(InvalidArgument(f"{name}[{item}]", "must be a whole number, or None"))
             if isinstance(answer, str) and answer in tuple("0123456789"):
                 target[item] = int(answer)  # for the urgent findings
+    return target
 
 
-def _add_respondent(target: pb.Respondent, who: Form | Sitting, faults: Faults) -> None:
+def _add_respondent(
+    request: pb.ScoreDass21Request | pb.ScreenRequest, who: Form | Sitting, faults: Faults
+) -> None:
     if (age := _whole(who.age)) is not None:
-        target.age = age
+        request.respondent.age = age
     elif who.age is not None:
         faults.append(InvalidArgument("respondent.age", "must be a whole number, or None"))
-    for name, word, words in (
-        ("gender", who.gender, _GENDERS),
-        ("education", who.education, _EDUCATIONS),
-    ):
-        if word in words:
-            setattr(target, name, f"{name}_{word}".upper())
-        elif word is not None:
-            faults.append(InvalidArgument(f"respondent.{name}", f"must be one of {words}"))
+    if who.gender is not None:
+        request.respondent.gender = _code("gender", who.gender, _GENDERS, faults)
+    if who.education is not None:
+        request.respondent.education = _code("education", who.education, _EDUCATIONS, faults)
+
+
+def _code(name: str, word: str, codes: dict[str, Any], faults: Faults) -> Any:
+    if isinstance(word, str) and word in codes:
+        return codes[word]
+    faults.append(InvalidArgument(f"respondent.{name}", f"must be one of {(*codes,)}"))
+    return 0
 
 
 def _add_words(

@@ -1,25 +1,30 @@
 """Turns responses into plain results."""
 
 import sys
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from google.protobuf.message import Message
 
 from mindgate.client import results
 from mindgate.core.instruments import Instrument, defined
 from mindgate.v1 import screening_pb2 as pb
 
+Found = TypeVar("Found", bound=Message)
+Result = TypeVar("Result")
+
 
 def screen_result(response: pb.ScreenResponse) -> results.ScreenResult:
     return results.ScreenResult(
-        priority=_word(pb.Priority, response.priority),
-        reasons=tuple(map(reason, response.reasons)),
-        forms=tuple(map(_form, response.forms)),
-        interview=text_result(response.interview) if response.HasField("interview") else None,
-        comment_flags=tuple(map(risk_flag, response.comment_flags)),
-        urgency=response.urgency,
-        question_flags=tuple(map(risk_flag, response.question_flags)),
+        _word(pb.Priority, response.priority),
+        _each(reason, response.reasons),
+        _each(_form, response.forms),
+        text_result(response.interview) if response.HasField("interview") else None,
+        _each(risk_flag, response.comment_flags),
+        response.urgency,
+        _each(risk_flag, response.question_flags),
     )
 
 
@@ -48,11 +53,11 @@ def definitions(response: pb.ListInstrumentsResponse) -> dict[str, Instrument]:
 
 def dass21_result(response: pb.ScoreDass21Response) -> results.Dass21Result:
     return results.Dass21Result(
-        depression=_scale(response.depression),
-        anxiety=_scale(response.anxiety),
-        stress=_scale(response.stress),
-        notices=tuple(map(_notice, response.notices)),
-        model_version=sys.intern(response.model_version),
+        _scale(response.depression),
+        _scale(response.anxiety),
+        _scale(response.stress),
+        _each(_notice, response.notices),
+        sys.intern(response.model_version),
     )
 
 
@@ -85,10 +90,22 @@ def models(response: pb.ListModelsResponse) -> list[results.Model]:
     ]
 
 
+def _shared(read: Callable[[Found], Result]) -> Callable[[Found], Result]:
+    """Reads each different message once. A large survey repeats a few hundred of them."""
+    decoded: Any = lru_cache(maxsize=4096)(lambda kind, encoded: read(kind.FromString(encoded)))
+    return lambda found: decoded(type(found), found.SerializeToString())
+
+
+def _each(read: Callable[[Found], Result], found: Sequence[Found]) -> tuple[Result, ...]:
+    """Protobuf slices a repeated field faster than it iterates over one."""
+    return tuple(map(read, found[:])) if found else ()
+
+
+@_shared
 def reason(found: pb.Reason) -> results.Reason:
     return results.Reason(
         code=_word(pb.ReasonCode, found.code),
-        message=sys.intern(found.message),  # a survey repeats a few hundred of them
+        message=sys.intern(found.message),
         priority=_word(pb.Priority, found.priority),
         part=sys.intern(found.part),
         scale=sys.intern(found.scale) or None,
@@ -97,19 +114,20 @@ def reason(found: pb.Reason) -> results.Reason:
     )
 
 
+@_shared
 def _form(form: pb.FormResult) -> results.FormResult:
     return results.FormResult(
-        instrument=sys.intern(form.instrument),
-        notices=tuple(map(_notice, form.notices)),
-        scales=tuple([_score(scale.SerializeToString()) for scale in form.scales]),
-        model_version=sys.intern(form.model_version) or None,
-        site=sys.intern(form.site) or None,
+        sys.intern(form.instrument),
+        _each(_notice, form.notices),
+        _each(_score, form.scales),
+        sys.intern(form.model_version) or None,
+        sys.intern(form.site) or None,
     )
 
 
-@lru_cache(maxsize=4096)  # a scale has few possible results, which a large survey can share
-def _score(encoded: bytes) -> results.ScaleScore:
-    scale, change = pb.ScaleScore.FromString(encoded), None
+@_shared
+def _score(scale: pb.ScaleScore) -> results.ScaleScore:
+    change = None
     scores = scale.mean if scale.HasField("mean") else scale
     if scale.HasField("change"):
         then = scale.mean if scale.HasField("mean") else scale.change
@@ -151,6 +169,7 @@ def _band(band: pb.Band) -> results.Band:
     return results.Band(band.name, band.title, scores.min_score, scores.max_score, band.follow_up)
 
 
+@_shared
 def _notice(notice: pb.Notice) -> results.Notice:
     return results.Notice(_word(pb.NoticeCode, notice.code), sys.intern(notice.message))
 
@@ -164,16 +183,16 @@ def _scale(scale: pb.ScaleResult) -> results.ScaleResult:
     if scale.HasField("model"):
         output = scale.model
         model = results.ModelOutput(
-            _word(pb.Severity, output.severity), tuple(output.probabilities)
+            _word(pb.Severity, output.severity), (*output.probabilities[:],)
         )
     return results.ScaleResult(
-        severity=_word(pb.Severity, scale.severity) if scale.severity else None,
-        basis=_word(pb.Basis, scale.basis),
-        score=scale.score if scale.HasField("score") else None,
-        min_score=scale.min_score,
-        max_score=scale.max_score,
-        answered=scale.answered,
-        model=model,
+        _word(pb.Severity, severity) if (severity := scale.severity) else None,
+        _word(pb.Basis, scale.basis),
+        scale.score if scale.HasField("score") else None,
+        scale.min_score,
+        scale.max_score,
+        scale.answered,
+        model,
     )
 
 

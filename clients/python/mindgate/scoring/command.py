@@ -1,5 +1,6 @@
 """The `score` command."""
 
+import gc
 import io
 import sys
 from contextlib import ExitStack
@@ -58,6 +59,7 @@ def score(
     Exits with 0 if every row was read, 3 if some have an error, and 1 if it could not finish.
     """
     log = Terminal(language, stderr=True)
+    gc.set_threshold(50_000)  # A table's rows live to the end, so collections find nothing.
     try:
         _check_outputs([file, *filter(None, [previous])], out, report)
         with Client(

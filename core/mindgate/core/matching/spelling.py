@@ -24,12 +24,14 @@ _SIMPLIFIED = str.maketrans(
 
 def fold(text: str) -> str:
     """Text without its case, full-width forms, invisible characters and spare spaces."""
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
-    return " ".join(text.replace("’", "'").casefold().split())
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
+    return " ".join(text.casefold().split())
 
 
 def simplify(text: str) -> str:
-    return fold(text).translate(_SIMPLIFIED)
+    text = fold(text)
+    return text if text.isascii() else text.translate(_SIMPLIFIED)
 
 
 def squeeze(text: str) -> str:
