@@ -93,8 +93,8 @@ def test_a_faulty_staged_version_fails_no_call_and_is_refused(site, fault):
         with under_load(server, ("text_bert",)) as read:
             if fault == "crashes":
                 server.processes("text_bert_staged/")[0].kill()
-            wait_until(lambda: server.metric("mindgate_refused_versions") == 1, 180)
-            assert server.has_logged(f"text_bert_staged version {staged} is refused")
+            wait_until(lambda: server.has_logged(f"_staged version {staged} is refused"), 180)
+            wait_until(lambda: server.metric("mindgate_refused_versions") == 1)
             wait_until(lambda: not server.processes("text_bert_staged/"))
             assert server.get("/readyz")[0] == 200
             run("rollback", text)

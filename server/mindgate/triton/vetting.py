@@ -17,6 +17,8 @@ from mindgate.triton.client import TIMEOUT, TritonClient
 
 _SLOWEST_ROW = 0.25  # seconds: at this, an interview of 20 windows takes 5 s
 _SLOWDOWN_BEFORE_HANG = 3  # times what the largest batch should take
+# A staged version gets small batches, and to take it for hung by mistake costs no caller anything.
+_LONGEST_STAGED_BATCH = 15.0
 _FIRST_PROBE_TIMEOUT = 30.0
 _TIMINGS = 3
 
@@ -39,7 +41,8 @@ class Version:
 
     def hang_timeout(self, spec: Spec) -> float:
         """The seconds without a finished batch that mean a hang."""
-        return max(TIMEOUT, _SLOWDOWN_BEFORE_HANG * self.row_seconds * spec.max_rows)
+        seconds = max(TIMEOUT, _SLOWDOWN_BEFORE_HANG * self.row_seconds * spec.max_rows)
+        return min(seconds, _LONGEST_STAGED_BATCH) if spec.is_staged else seconds
 
     @property
     def slowness(self) -> str | None:
