@@ -1,5 +1,6 @@
 """Whatever a staged version does, callers are answered by the live one."""
 
+import re
 import shutil
 import time
 
@@ -110,7 +111,7 @@ def test_a_staged_cnn_shows_the_bands_that_it_would_lower(site, tmp_path):
     mild = changed_weights.mild(tmp_path)
     done = mindgate("export", "--stage", "--dass21-weights", mild, "--repository", cnn.path.parent)
     assert done.returncode == 0, done.stderr
-    assert "Estimated band: depression" in done.stdout
+    assert re.search(r"Priority: follow up +\d+ +\d+ +[1-9]\d* +0 ", done.stdout)  # lost, gained
     await_staged(server, 1)
     forms = pb.BatchScoreDass21Request(requests=samples.forms(500))
     replies = shadow_until(server, "mindgate_shadow_people_total", "BatchScoreDass21", forms)

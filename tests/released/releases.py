@@ -8,6 +8,12 @@ import sys
 import tarfile
 from pathlib import Path
 
+import pytest
+
+from mindgate.models.text import TEXT
+from mindgate.text.crisis import load_phrases
+from mindgate.training.compare.people import Writer
+from mindgate.training.compare.running import open_version, run_text
 from mindgate.v1 import screening_pb2 as pb
 from tests.end_to_end.test_text import CONTENT, TROUBLED
 from tests.support import INTERVIEW
@@ -52,6 +58,13 @@ def results(stub):
         for one in (response.phq9, response.gad7):
             figures += [one.estimated_score, one.interval_high, one.screen_positive]
     return figures
+
+
+def check_compare_runs_the_first_version(repository, served):
+    """`served` is what `results` gave for it."""
+    version = open_version("1", repository / TEXT.name / "1", TEXT)
+    (outcome,) = run_text(version, [Writer("", {"interview": INTERVIEW})], load_phrases())
+    assert outcome.estimates[0].score == pytest.approx(served[5], abs=0.05)
 
 
 def has_the_new_reading(stub):

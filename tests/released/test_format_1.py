@@ -77,3 +77,7 @@ def test_weights_in_format_1_give_the_same_estimates(release, stored, tmp_path):
         # int8 rounds another way when attention sums in another order.
         assert results(server.stub()) == pytest.approx(stored[1], abs=0.2)
         assert has_the_new_reading(server.stub())
+
+
+def test_compare_runs_the_releases_version(stored):
+    releases.check_compare_runs_the_first_version(*stored)

@@ -84,3 +84,7 @@ def test_a_crisis_head_alone_still_finds_the_reader_that_it_was_trained_on(head,
     with running_server(f"--repository={tmp_path}") as server:
         assert has_the_new_reading(server.stub())
         assert kinds(server.stub(), CUE) == SUICIDE
+
+
+def test_compare_runs_the_releases_version(stored):
+    releases.check_compare_runs_the_first_version(*stored)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from mindgate.core.errors import UserError
 from mindgate.loadtest import samples
 from mindgate.models.comparison import Outcome, Sign
-from mindgate.models.dass21 import CNN
 from mindgate.training.compare import people
 from mindgate.training.compare.command import compare
 from mindgate.training.compare.differences import Comparison
@@ -80,13 +79,6 @@ def test_true_scores_add_paired_intervals(repository, tmp_path, capsys, monkeypa
         compare(data=data, out=tmp_path / "p.html", repository=repository, table=named)
 
 
-def test_an_export_of_a_sites_cnn_prints_the_short_form(tmp_path, capsys):
-    shutil.copytree(exported_repository() / CNN.name, tmp_path / CNN.name)
-    export(tmp_path, dass21_weights=changed_weights.mild(tmp_path / "mild"))
-    _, _, lost, gained = map(int, figures(capsys.readouterr().out, "Priority: follow up"))
-    assert lost > 0 == gained
-
-
 def test_of_a_tables_forms_only_those_that_need_the_cnn_are_compared(tmp_path):
     rows = [[f"dass{item}" for item in range(1, 22)], [1] * 21, [1] * 12 + [""] * 9, [0, 3, 1] * 7]
     forms = people.read_forms(save(tmp_path / "t.csv", rows), LabelledOptions())
@@ -116,6 +108,12 @@ def test_everybody_who_changes_is_listed_and_those_who_are_missed_come_first(pai
     ranks = [(SIGNS[0] in signs, bool({*SIGNS[:2]} & signs)) for signs in lost]
     assert ranks == sorted(ranks, reverse=True)
     assert [each.is_missed for each in changed] == [missed for _, missed in ranks]
+
+
+@pytest.mark.parametrize(("becomes", "is_missed"), [("routine", True), ("urgent", False)])
+def test_a_person_who_loses_their_follow_up_is_missed(becomes, is_missed):
+    old, new = ([Outcome(frozenset([Sign("priorities", name)]))] for name in ("follow_up", becomes))
+    assert Comparison("a", "b", ["row 2"], old, new).changed()[0].is_missed is is_missed
 
 
 def test_names_stay_text_on_the_page(tmp_path):

@@ -1,4 +1,4 @@
-"""Replaces a file of forms with a version's probabilities. Arguments: VERSION_FOLDER FILE."""
+"""Replaces a file of forms with each version's probabilities. Arguments: FILE VERSION..."""
 
 import sys
 from pathlib import Path
@@ -12,7 +12,7 @@ if __name__ == "__main__":
     configure_tensorflow()
     import tensorflow as tf
 
-    version, rows = map(Path, sys.argv[1:])
-    model = tf.saved_model.load(str(version / "model.savedmodel"))
-    outputs = model.signatures["serving_default"](tf.constant(np.load(rows)))
-    np.save(rows, outputs[CNN.outputs[0].name].numpy())
+    rows, *versions = map(Path, sys.argv[1:])
+    models = [tf.saved_model.load(str(version / "model.savedmodel")) for version in versions]
+    outputs = [model.signatures["serving_default"](tf.constant(np.load(rows))) for model in models]
+    np.save(rows, [each[CNN.outputs[0].name].numpy() for each in outputs])

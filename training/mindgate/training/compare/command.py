@@ -65,6 +65,8 @@ def compare(
         from mindgate.training.compare.accuracy import against_truth  # needs the train extra
 
         tables["truth"] = against_truth(comparison, labelled)
+        if not tables["truth"].rows:
+            say("No true scores are used: nobody has an interview that both versions estimate.")
         notes.append("A version that was trained on these people is flattered by their scores.")
     show(tables)
     write_page(out, comparison, tables.values(), notes)

@@ -25,5 +25,5 @@ def compare_versions(
     else:
         forms = people.read_forms(data, options) if data else people.invented_forms()
         names = [each.name for each in forms]
-        before, after = (run_cnn(version, forms) for version in (old, new))
+        before, after = run_cnn([old, new], forms)
     return Comparison(old.name, new.name, names, before, after)

@@ -18,12 +18,12 @@ _GROUPS = {
     "bands": "Estimated band",
     "abstentions": "No estimate",
 }
-_URGENT = Sign("priorities", "urgent")
+_URGENT, _FOLLOW_UP = Sign("priorities", "urgent"), Sign("priorities", "follow_up")
 
 
 class ChangedPerson(NamedTuple):
     name: str
-    is_missed: bool  # whether the new version loses a flag, their urgency or a positive screen
+    is_missed: bool  # whether the new version drops a flag or a positive screen, or their follow-up
     lost: list[str]
     gained: list[str]
     estimates: list[str]
@@ -47,7 +47,8 @@ class Comparison:
             lost, gained = old.signs - new.signs, new.signs - old.signs
             if lost or gained:
                 grave = any(sign.group == "flags" or sign == _URGENT for sign in lost)
-                is_missed = grave or any(sign.group == "screens" for sign in lost)
+                is_dropped = _FOLLOW_UP in lost and _URGENT not in gained
+                is_missed = grave or is_dropped or any(sign.group == "screens" for sign in lost)
                 scores = [f"{_score(old, i)} → {_score(new, i)}" for i in range(len(INSTRUMENTS))]
                 person = ChangedPerson(name, is_missed, _named(lost), _named(gained), scores)
                 found.append((not grave, not is_missed, person))

@@ -26,7 +26,7 @@ _INVENTED_INTERVIEWS = 200
 
 class Writer(NamedTuple):
     name: str  # how the page refers to them: a table's row, and never a real person's words
-    texts: dict[str, Sequence[str]]  # the answers by part: interview and comments
+    texts: dict[str, Sequence[str]]  # the answers by part: interview, comments and questions
 
 
 class Form(NamedTuple):
@@ -59,7 +59,8 @@ def read_writers(path: Path, options: LabelledOptions) -> list[Writer]:
         said, name = survey.said(rows), f"row {rows[0].number}"
         if said.error:
             raise UserError(said.error)
-        parts = {"interview": said.interview, "comments": said.comments}
+        own_words = [cell for cell in said.questions if not cell.chosen]
+        parts = {"interview": said.interview, "comments": said.comments, "questions": own_words}
         texts: dict[str, Sequence[str]] = {
             part: [cell.text for cell in cells] for part, cells in parts.items() if cells
         }

@@ -52,15 +52,17 @@ def run_text(version: Exported, people: Sequence[Writer], phrases: Phrases) -> l
     return [text_outcome(_priority(parts), parts) for parts in by_person]
 
 
-def run_cnn(version: Exported, forms: Sequence[Form]) -> list[Outcome]:
+def run_cnn(versions: Sequence[Exported], forms: Sequence[Form]) -> list[list[Outcome]]:
     """In a child, since TensorFlow cannot share a process with PyTorch."""
-    doing = f"running {version.name} with TensorFlow"
+    doing = f"running {CNN.name} with TensorFlow"
     with tempfile.TemporaryDirectory() as folder:
         (features,) = CNN.join([form.features for form in forms])
         np.save(rows := Path(folder, "rows.npy"), features)
-        if status := run_module(f"{__package__}.cnn_process", [version.folder, rows], doing):
+        arguments = [rows, *(version.folder for version in versions)]
+        if status := run_module(f"{__package__}.cnn_process", arguments, doing):
             raise UserError(f"The process that was {doing} {describe_exit(status)}")
-        return [*map(form_outcome, (form.row for form in forms), np.load(rows).tolist())]
+        answers = [form.row for form in forms]
+        return [[*map(form_outcome, answers, each)] for each in np.load(rows).tolist()]
 
 
 def _priority(parts: Mapping[str, Assessment]) -> triage.Priority:
