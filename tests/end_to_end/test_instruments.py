@@ -184,7 +184,7 @@ def test_a_short_form_is_not_scored_beside_the_long_one_that_holds_it(client):
 
 def test_no_change_is_judged_without_a_threshold(client):
     result = client.screen({"phq2": [1, 1]}, previous={"phq2": [0, 0]})
-    assert (result.scale("phq2").change, result.forms[0].notices) == (None, ())
+    assert (result.scale("phq2").change.verdict, result.forms[0].notices) == (None, ())
 
 
 def test_the_mildest_code_throughout_is_doubted_where_items_are_reversed(client):

@@ -61,7 +61,7 @@ def test_a_sites_own_form_is_learnt_from_the_server(server, tmp_path):
     then = save(tmp_path / "then.csv", [header, ["a", *well], ["b", *well]])
     options = f"--triton={server.triton}", f"--instruments={TESTS / 'core/site'}"
     with running_server(*options) as site:
-        to = "--target", site.target
+        to = "--target", site.target, "--numbers", "wsi=answers"
         done = mindgate("score", now, *to, "--previous", then, "--report", tmp_path / "r.html")
         load = mindgate("loadtest", "--forms", now, *to, "--duration=0.3", "--warmup=0")
     names = "wsi_strain_score", "wsi_total_score", "wsi_total_severity", "wsi_strain_change"
@@ -135,3 +135,16 @@ def test_each_person_is_scored_on_the_form_that_they_answered(score, tmp_path):
         ["6", "0", "", "follow_up"],
     ]
     assert result.rows[4]["phq2_basis"] == "in_longer_form"
+
+
+def test_an_earlier_score_is_shown_where_no_change_is_known_to_be_reliable(score, tmp_path):
+    then, now = (
+        save(tmp_path / f"{n}.csv", [["id", *items("phq2_", 2)], ["a", 0, n]]) for n in (0, 2)
+    )
+    (row,) = score(now, "--previous", then, "--report", tmp_path / "r.html").rows
+    assert [row[f"phq2_{name}"] for name in ("previous_score", "change", "verdict")] == [
+        "0",
+        "2",
+        "",
+    ]
+    assert row["priority"] == "routine"

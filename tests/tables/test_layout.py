@@ -174,7 +174,7 @@ def test_each_form_has_its_own_coding(read, name, cells, stop, coding, last):
     rows = [[f"{name}{n}" for n in range(1, len(cells) + 1)], cells]
     with pytest.raises(UserError, match=stop):
         read(rows)
-    survey = read(rows, coding=coding, numbers="answers")
+    survey = read(rows, coding=coding, numbers="sds=answers,epds=points")
     assert survey.forms(survey.table.rows)[0].answers[len(cells)] == last
 
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,7 @@ from mindgate.tables import Survey, TableOptions
 PHQ2 = [INSTRUMENTS["phq9"].items[n].text["en"] for n in (1, 2)]
 PHQ = [[0] * 9, [1, 0, 1, 0, 1, 0, 1, 0, 0], [3, 3, 3, 2, 2, 2, 2, 2, 3]]
 TURNED = (2, 5, 6, 11, 12, 14, 16, 17, 18, 20)
+ZUNG = ["没有或很少时间", "小部分时间", "相当多时间", "绝大部分或全部时间"]
 HEALTHIEST = [4 if n in TURNED else 1 for n in range(1, 21)]
 WORST = [5 - answer for answer in HEALTHIEST]
 
@@ -134,25 +136,96 @@ def test_numbers_that_run_the_other_way_never_pass(read, name, items, kind, coun
         assert read([header, *own], coding=coding) == {name: own}
 
 
-def test_one_person_shows_nothing_but_a_true_total_or_a_shared_label_does(read):
+def test_one_person_shows_nothing_but_a_true_total_or_known_labels_do(read):
     with pytest.raises(UserError, match="--numbers sds=answers"):
         read([numbered("SDS{}", 20), HEALTHIEST])
     rows = [random.Random(seed).choices((1, 2), k=20) for seed in range(20)]
     totals = [int(1.25 * sum(row)) for row in flipped("sds", rows, TURNED)]
     with_totals = [[*row, total] for row, total in zip(rows, totals, strict=True)]
     assert read([[*numbered("SDS{}", 20), "标准分"], *with_totals]) == {"sds": rows}
-    labelled = [[f"{n}、{'很少' if n == 1 else '有时'}" for n in row] for row in rows]
-    assert read([numbered("SDS{}", 20), *labelled], coding="1-4") == {"sds": rows}
+    labelled = [[ZUNG[n - 1] for n in row] for row in rows]
+    assert read([numbered("SDS{}", 20), *labelled]) == {"sds": rows}
+    with pytest.raises(UserError, match="--numbers sds=points"):
+        read([numbered("SDS{}", 20), *([f"{n} points" for n in row] for row in rows)], coding="1-4")
+
+
+def test_a_class_that_ticks_low_throughout_shows_nothing(read):
+    rng = random.Random(0)
+    points = [
+        [rng.randint(3, 4) if n in TURNED else rng.randint(1, 2) for n in range(1, 21)]
+        for _ in range(30)
+    ]
+    with pytest.raises(UserError, match="--numbers sds=points"):
+        read([numbered("SDS{}", 20), *points])
+
+
+def test_labels_that_outlived_a_recoding_show_nothing(table_of):
+    points = [*invented("gds15", 0, 40)]
+    table = table_of([numbered("GDS{}", 15), *points])
+    table.columns[:] = [replace(each, labels={"0": "否", "1": "是"}) for each in table.columns]
+    with pytest.raises(UserError, match="--numbers gds15=points"):
+        Survey(table)
+    [key] = Survey(table, TableOptions(numbers="points")).keys
+    answers = [[*key.read(row).answers.values()] for row in table.rows]
+    assert answers == flipped("gds15", points, (1, 5, 7, 11, 13))
+
+
+@pytest.mark.parametrize(("name", "word"), [("sds", "places"), ("epds", "answers")])
+def test_a_word_that_cannot_be_said_of_a_form_settles_nothing(read, name, word):
+    rows = [numbered(f"{name}{{}}", len(row := next(invented(name, 0, 1)))), row]
+    coding = "1-4" if name == "sds" else "0-3"
+    with pytest.raises(UserError, match="--numbers takes"):
+        read(rows, coding=coding, numbers=f"{name}={word}")
+    with pytest.raises(UserError, match=f"--numbers {name}=points"):
+        read(rows, coding=coding, numbers=word)
+
+
+def test_what_was_said_of_last_terms_numbers_is_checked(read, table_of, tmp_path):
+    header, saved = numbered("SDS{}", 20), tmp_path / "survey.toml"
+    read([header, [1] * 20, [4] * 20], numbers="sds=points", write_layout=saved)
+    with pytest.raises(UserError, match="Remove its line `numbers`"):
+        read([header, HEALTHIEST, WORST], layout=saved)
+    survey = Survey(table_of([header, HEALTHIEST, WORST]), TableOptions(numbers="sds=points"))
+    assert "only the other way round" in str(survey.unscored[0])
+
+
+@pytest.mark.parametrize("labels", [ZUNG, range(1, 5)])
+@pytest.mark.parametrize("style", ["{}、第{}种感受", "{1}的感受"])
+def test_a_form_whose_words_we_lack_stops_the_run_beside_another(read, labels, style):
+    headings = [style.format(n, chr(0x5C71 + n)) for n in range(1, 21)]
+    forms = [HEALTHIEST, WORST, [2] * 20] * 3
+    rows = beside_gad(headings, [[labels[n - 1] for n in row] for row in forms])
+    with pytest.raises(UserError, match="--items NAME=A:T"):
+        read(rows)
+    assert read(rows, items=["sds=A:T"], numbers="answers")["sds"] == forms
+    with pytest.raises(UserError, match="--items NAME=A:T"):
+        read([numbered("Q{}", 20), *(row[:20] for row in rows[1:])])
+
+
+@pytest.mark.parametrize("item", range(1, 9))
+def test_one_item_among_the_others_may_be_in_any_words(read, item):
+    header = [each.text["zh"] for each in INSTRUMENTS["phq9"].items.values()]
+    header[item - 1] = "另一种说法"
+    if item > 1:
+        assert read([header, *PHQ]) == {"phq9": PHQ}
+    else:
+        with pytest.raises(UserError, match=r"phq9=\?,B,C"):
+            read([header, *PHQ])
+
+
+@pytest.mark.parametrize("style", ["PHQ-A{}", "PHQ_A{}", "PHQA{}"])
+def test_the_a_of_phqa_is_no_scale(read, style):
+    assert read([numbered(style, 9), *PHQ]) == {"phqa": PHQ}
 
 
 def test_the_places_of_epds_options_are_not_its_points(read):
     healthy = [0, 0, 3, 0, 3, 3, 3, 3, 3, 3]
     places = [healthy, healthy, [3 - place for place in healthy]]
     letters = [numbered("EPDS{}", 10), *(["ABCD"[place] for place in row] for row in places)]
-    for labels in (None, "epds:A=0,B=1,C=2,D=3"):
-        with pytest.raises(UserError, match="different orders") as stop:
-            read(letters, labels=labels)
-        assert "--labels" not in str(stop.value)
+    with pytest.raises(UserError, match="options' places"):
+        read(letters, labels="epds:A=0,B=1,C=2,D=3")
+    expected = {"epds": [[0] * 10] * 2 + [[3] * 10]}
+    assert read(letters, labels="epds:A=0,B=1,C=2,D=3", numbers="epds=places") == expected
     with pytest.raises(UserError, match="options' places"):
         read([numbered("EPDS{}", 10), *places])
     from_one = [numbered("EPDS{}", 10), *([place + 1 for place in row] for row in places)]

@@ -143,7 +143,7 @@ class _Verdict:
 class _VerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verdict.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     VERDICT_UNSPECIFIED: _Verdict.ValueType  # 0
-    """Never sent."""
+    """The scale's reliable change is not known."""
     VERDICT_IMPROVED: _Verdict.ValueType  # 1
     """The score fell by the reliable change or more."""
     VERDICT_WORSENED: _Verdict.ValueType  # 2
@@ -155,7 +155,7 @@ class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
     """Whether a change is larger than the instrument's own error."""
 
 VERDICT_UNSPECIFIED: Verdict.ValueType  # 0
-"""Never sent."""
+"""The scale's reliable change is not known."""
 VERDICT_IMPROVED: Verdict.ValueType  # 1
 """The score fell by the reliable change or more."""
 VERDICT_WORSENED: Verdict.ValueType  # 2
@@ -896,9 +896,7 @@ class ScaleScore(_message.Message):
     """How many of the scale's items were answered."""
     @_builtins.property
     def change(self) -> Global___Change:
-        """Set when the scale has a score at both sittings, on the same instrument, and its reliable
-        change is known.
-        """
+        """Set when the scale has a score at both sittings, on the same instrument."""
 
     @_builtins.property
     def mean(self) -> Global___Mean:

@@ -131,7 +131,8 @@ def _score(scale: pb.ScaleScore) -> results.ScaleScore:
     scores = scale.mean if scale.HasField("mean") else scale
     if scale.HasField("change"):
         then = scale.mean if scale.HasField("mean") else scale.change
-        change = results.Change(then.previous_score, _word(pb.Verdict, scale.change.verdict))
+        verdict = _word(pb.Verdict, scale.change.verdict) if scale.change.verdict else None
+        change = results.Change(then.previous_score, verdict)
     return results.ScaleScore(
         name=scale.name,
         score=scores.score if scores.HasField("score") else None,

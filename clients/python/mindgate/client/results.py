@@ -131,7 +131,7 @@ class Reason:
 @dataclass(frozen=True, slots=True)
 class Change:
     previous_score: float
-    verdict: Verdict
+    verdict: Verdict | None  # None for a scale whose reliable change is not known
 
 
 @dataclass(frozen=True, slots=True)

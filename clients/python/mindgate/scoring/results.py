@@ -71,8 +71,8 @@ class Measure(NamedTuple):
 
     def changes(self, people: Iterable[Outcome]) -> Counter[str]:
         """How many have each verdict."""
-        results = map(self.of, people)
-        return Counter(r.change.verdict for r in results if isinstance(r, ScaleScore) and r.change)
+        changes = (r.change for r in map(self.of, people) if isinstance(r, ScaleScore))
+        return Counter(each.verdict for each in changes if each and each.verdict)
 
 
 @dataclass

@@ -107,9 +107,9 @@ def _scale(tally: Tally, rank: int | None, previous: float | None) -> pb.ScaleSc
         answered=tally.answered,
         mean=pb.Mean(score=score, min_score=low, max_score=high) if scale.is_mean else None,
     )
-    if score is not None and previous is not None and (verdict := change(scale, previous, score)):
+    if score is not None and previous is not None:
         result.change.previous_score = whole(scale, previous)
-        result.change.verdict = pb.Verdict.ValueType(verdict)
+        result.change.verdict = pb.Verdict.ValueType(change(scale, previous, score) or 0)
         if scale.is_mean:
             result.mean.previous_score = previous
     return result

@@ -20,6 +20,7 @@ _ZIP, _GZIP, _OLD_OFFICE = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 _SPSS = re.compile(rb"\$FL[23]")
 _STATA = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01")
 _NO_TABLE = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|Rar!|7z\xbc\xaf|PAR1|RD[XA][23]\n|X\n\0")
+_WORKBOOK_PART = re.compile("mimetype|xl/.*")
 _TABLE_NAME = re.compile(r"(?!__MACOSX/).*\.(csv|tsv|xls[xmb]?|ods|z?sav|dta)", re.IGNORECASE)
 
 
@@ -47,9 +48,10 @@ def read_rows(
 def _unpacked(data: bytes) -> bytes:
     """The one table in an archive. A workbook is a zip too, and stays as it is."""
     try:
+        archive = ZipFile(io.BytesIO(data)) if data.startswith(_ZIP) else None
         if data.startswith(_GZIP):
             data = gzip.open(io.BytesIO(data)).read(MAX_FILE_BYTES + 1)  # noqa: SIM115
-        elif data.startswith(_ZIP) and not _is_workbook(archive := ZipFile(io.BytesIO(data))):
+        elif archive and not any(map(_WORKBOOK_PART.fullmatch, archive.namelist())):
             names = [name for name in archive.namelist() if _TABLE_NAME.fullmatch(name)]
             if len(names) != 1:
                 raise UserError(Message("file.archive", count=len(names), names=listed(names)))
@@ -61,7 +63,3 @@ def _unpacked(data: bytes) -> bytes:
     except (BadZipFile, EOFError, OSError, RuntimeError, zlib.error):  # RuntimeError: a password
         raise UserError(Message("file.damaged")) from None
     return data
-
-
-def _is_workbook(archive: ZipFile) -> bool:
-    return any(name == "mimetype" or name.startswith("xl/") for name in archive.namelist())

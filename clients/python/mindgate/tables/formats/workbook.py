@@ -47,10 +47,8 @@ def _choose_sheet(data: bytes, wanted: str | None) -> tuple[str, list[Message]]:
         if wanted not in names:
             raise UserError(Message("file.no_such_sheet", name=wanted, sheets=listed(names)))
         return wanted, []
-    if not names[1:]:
-        return names[0], []
-    starts = {name: list(islice(_rows(data, name), 30)) for name in names}
-    used = [name for name in names if starts[name]]
+    starts = {name: list(islice(_rows(data, name), 30)) for name in names if names[1:]}
+    used = [name for name, rows in starts.items() if rows]
     tables = [name for name in used if sum(any(r.cells[1:]) for r in starts[name]) > 1] or used
     if len(tables) > 1:
         raise UserError(Message("file.several_sheets", sheets=listed(tables)))

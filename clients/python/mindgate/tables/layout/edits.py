@@ -1,6 +1,7 @@
 """Applies the options to a layout, and holds `--items` against what the headings say."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from mindgate.core.errors import UserError
@@ -82,7 +83,7 @@ def _named(layout: Layout, text: str) -> FormColumns:
         count = len(set(items.values())) + len(columns) - len(items)
         raise UserError(Message("file.items_count", wanted=len(instrument.items), count=count))
     named = FormColumns(instrument, items, Origin.OPTION)
-    wrong = wording.contradictions(items, instrument) or _disagreement(named, found)
+    wrong = wording.contradictions(items, instrument) or [*_disagreement(named, found)]
     # A list gives the order column by column, but a range may overlook that Q10 stands before Q2.
     if ":" in names and not wrong:
         numbers = [(re.findall(r"\d{1,3}", c.heading) or ["0"])[-1] for c in items.values()]
@@ -94,15 +95,12 @@ def _named(layout: Layout, text: str) -> FormColumns:
     return named
 
 
-def _disagreement(named: FormColumns, found: list[FormColumns]) -> list[Column]:
+def _disagreement(named: FormColumns, found: list[FormColumns]) -> Iterator[Column]:
     """The columns that their headings show to be other items."""
-    wrong = []
+    items = named.items.items()
     for other in (each for each in found if each.source in (Origin.NAME, Origin.WORDING)):
         numbers = {column: number for number, column in other.items.items()}
         by_words = any(wording.worded_item(column, other.instrument) for column in numbers)
         alike = len(other.instrument.items) == len(named.instrument.items) and not by_words
-        there = twins(named.instrument, other.instrument)
-        for number, column in named.items.items():
-            if column in numbers and numbers[column] != (number if alike else there.get(number)):
-                wrong.append(column)
-    return wrong
+        there = {n: n for n in named.items} if alike else twins(named.instrument, other.instrument)
+        yield from (c for n, c in items if c in numbers and numbers[c] != there.get(n))

@@ -40,11 +40,9 @@ class Finder:
     def find(self) -> list[FormColumns]:
         """Where two readings claim a column, the one with more items has it."""
         found: list[FormColumns] = []
-        taken: set[Column] = set()
         for each in sorted(self._candidates(), key=_strength, reverse=True):
-            if taken.isdisjoint(each.items.values()) and self._is_usable(each):
+            if all({*each.columns}.isdisjoint(f.columns) for f in found) and self._is_usable(each):
                 found.append(each)
-                taken.update(each.items.values())
         sure = {each.instrument for each in found if each.source is not Origin.NUMBERS}
         return [e for e in found if e.source is not Origin.NUMBERS or e.instrument not in sure]
 
@@ -73,6 +71,9 @@ class Finder:
         cells = self._table.pooled(series.columns).most_common(6)
         labels = {tick(c).words for c, _ in cells if not re.fullmatch(r"\w?\w?\d*", c, re.ASCII)}
         forms = (each for each in INSTRUMENTS.values() if each.answers[2:] and not each.long_forms)
+        forms = (
+            each for each in forms if each.items[1].text["en"]
+        )  # SDS and SAS have the same labels
         known = {each: len({meaning(label, each) for label in labels} - {None}) for each in forms}
         labelled = [each for each, count in known.items() if count == max(2, *known.values())]
         return labelled or [INSTRUMENTS[id] for id in DASS if self._has_dass or series.is_dass]

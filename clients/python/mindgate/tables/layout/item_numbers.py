@@ -20,7 +20,7 @@ _NEUTRAL = re.compile(
     r"\W*((g\d+)?q\d+[\W_]+|(das|eads)[\W_]?(21)?[\W_]?)?(q|sq|x|item|question|题目?|问题|条目|第)?[\W_]*"
 )
 _SCALE = re.compile(
-    r"(?:(?<![a-z])|(?<=dass))(?:d|dep|depr|depression|a|anx|anxiety|s|str|stress)(?![a-z])"
+    r"(?:(?<![a-z])(?<!phq.)|(?<=dass))(?:d|depr?|depression|a|anx|anxiety|s|str|stress)(?![a-z])"
     r"|(?<![a-z])[das](?=q[1-9]|q$)"
     "|抑郁|焦虑|压力"
 )
@@ -93,8 +93,7 @@ def numbered_series(columns: Sequence[Column], ticked: set[Column]) -> list[Seri
             if listed := _LISTED.findall(text):
                 groups[3, "", ""][column] = int(listed[-1])
     found = []
-    for key, numbers in sorted(groups.items(), key=lambda group: group[0][0]):
-        kind, before, after = key
+    for (kind, before, after), numbers in sorted(groups.items(), key=lambda group: group[0][0]):
         if len(numbers) > 1:
             numbered = [(number, column) for column, number in numbers.items()]
             # A1 to A21 is more likely part A of a survey, or an anxiety inventory.

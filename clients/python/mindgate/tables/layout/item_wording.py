@@ -93,14 +93,16 @@ def by_phrases(columns: Sequence[Column], instrument: Instrument) -> Iterator[It
         if absent and len(items) >= max(2, len(absent) / 2):
             near = columns[max(first - len(absent), 0) : last + 1 + len(absent)]
             free = [c for c in near if c not in items.values() and not is_worded(c)]
-            items |= _reworded(instrument, absent, free)
+            items |= _reworded(instrument, absent, free, spare)
         if not (spare and absent - items.keys()):
             yield items
 
 
-def _reworded(instrument: Instrument, absent: set[int], free: list[Column]) -> Items:
+def _reworded(form: Instrument, absent: set[int], free: list[Column], spare: list[Column]) -> Items:
     """All the absent items, each as the one column left with its cue, or else none of them."""
-    cued = {item: [c for c in free if item in cued_items(c, instrument)] for item in absent}
+    cued = {item: [c for c in free if item in cued_items(c, form)] for item in absent}
+    if len(absent) == 1 and not cued[only := min(absent)] and only not in form.alert_items:
+        cued[only] = [column for column in spare if column in free]
     found: Items = {}
     while sure := [item for item, columns in cued.items() if len(columns) == 1]:
         [found[sure[0]]] = cued.pop(sure[0])

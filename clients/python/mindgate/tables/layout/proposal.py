@@ -47,9 +47,8 @@ def _propose(layout: Layout, only: Only | None) -> Layout:
         # Words alone would make everybody routine, whatever their form says.
         spoken = options.answers or table.pooled(_interview(layout, contents, True))
         ask_about_others(layout, finder, settled, all_=not (layout.answered() or spoken))
-    for each in forms:
-        if each.source in (Origin.NUMBERS, Origin.NAME):
-            layout.doubts += [*out_of_order(table, each)][:1]
+    for each in (form for form in forms if form.source in (Origin.NUMBERS, Origin.NAME)):
+        layout.doubts += [*out_of_order(table, each)][:1]
     if not options.answers:
         beside = bool(forms or layout.doubts or layout.unscored)
         layout.assign(_interview(layout, contents, beside), Role.INTERVIEW, Origin.CELLS)

@@ -14,16 +14,16 @@ from mindgate.tables.layout.model import Doubt, FormColumns
 from mindgate.tables.table import Column, Row, Table, span
 
 SAMPLE_ROWS = 200
-_FEWEST_TOTALS = 5
+_Sum = Callable[[Row], int | None]
 
 
-def is_total(table: Table, column: Column, sum_of: Callable[[Row], int | None]) -> bool:
+def is_total(table: Table, column: Column, sum_of: _Sum, fewest: int = 5) -> bool:
     """Doubled, made an index or counted from 1, a total still rises in step with its sum."""
     cells = ((row, row.cells[column.position]) for row in table.rows[:SAMPLE_ROWS])
     given = ((row, float(cell)) for row, cell in cells if re.fullmatch(r"\d{1,4}(\.\d+)?", cell))
     pairs = {(own, total) for row, total in given if (own := sum_of(row)) is not None}
     gaps = ([total - factor * own for own, total in pairs] for factor in (1, 1.25, 2))
-    return len(dict(pairs)) >= _FEWEST_TOTALS and any(max(gap) - min(gap) < 1 for gap in gaps)
+    return len(dict(pairs)) >= fewest and any(max(gap) - min(gap) < 1 for gap in gaps)
 
 
 def named_totals(table: Table, series: Series) -> Iterator[Column]:

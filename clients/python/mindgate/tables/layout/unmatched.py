@@ -26,6 +26,7 @@ from mindgate.tables.layout.model import Doubt, FormColumns, Layout, Origin
 from mindgate.tables.table import Column, adjacent, listed, share, span
 
 _MOST_ITEMS = 300
+_FEWEST_UNKNOWN = 9  # of EPDS's ten items, since one may have been taken for a question
 
 
 def ask_about_others(layout: Layout, finder: Finder, settled: set[Column], *, all_: bool) -> None:
@@ -37,10 +38,9 @@ def ask_about_others(layout: Layout, finder: Finder, settled: set[Column], *, al
     for run, series in () if finder.only_dass and layout.questionnaires else _runs(finder, settled):
         if instrument := _hinted(run, series):
             layout.doubts.append(_as_items_of(layout, instrument, run, series))
-        elif all_ or (series and _may_be_ours(layout, run, series)):
-            known = ", ".join(INSTRUMENTS)
+        elif all_ or _may_be_ours(layout, run, series):
             in_order = [c for _, c in sorted(series.numbered, key=itemgetter(0))] if series else run
-            why = Message("file.unnamed", columns=span(in_order), ids=known)
+            why = Message("file.unnamed", columns=span(in_order), ids=", ".join(INSTRUMENTS))
             layout.doubts.append(Doubt(run, why))
         else:
             layout.unscored.append(Message("file.other_form", columns=span(run)))
@@ -112,25 +112,28 @@ def _best_start(run: list[Column], instrument: Instrument) -> tuple[int, int]:
     return start, cues * (cues >= max(min(6, len(instrument.items) - 2), 4))
 
 
-def _may_be_ours(layout: Layout, run: list[Column], series: Series) -> bool:
-    """Headings that say nothing, about as many as a form's items, and answers in its range."""
-    unnamed = series.neutral or sum(map(str.isalpha, series.stem)) < 2
+def _may_be_ours(layout: Layout, run: list[Column], series: Series | None) -> bool:
+    """Headings that name nothing, as many as a form's items, and answers in its range."""
+    if series and not series.neutral and sum(map(str.isalpha, series.stem)) > 1:
+        return False
     cells = layout.table.pooled(run)
-    answers = {cell for cell, n in cells.items() if 50 * n > cells.total()}
-    labels = {tick(cell).words for cell in answers if tick(cell).code is None and cell[1:]}
+    if wording.are_worded(run):  # SDS, SAS and EPDS have four options, in words that we lack
+        graded = [own for own in map(layout.table.values, run) if len(_usual(own)) <= 4]
+        return len(graded) >= _FEWEST_UNKNOWN and len(_usual(sum(graded, Counter()))) > 2
+    labels = {tick(cell).words for cell in _usual(cells) if tick(cell).code is None and cell[1:]}
     # A question that allows several ticks gives columns of 0 and 1, as no graded form does.
     is_binary = len(cells) == 2 and cells.total() >= 100
+    return any(
+        0 <= len(run) - len(each.required) <= (2 if len(run) > 20 else len(each.unscored))
+        and len(_usual(cells)) <= len(each.answers)
+        and (len(each.answers) == 2 or not is_binary)
+        and (not labels or any(meanings(label, each) for label in labels))
+        for each in INSTRUMENTS.values()
+    )
 
-    def fits(each: Instrument) -> bool:
-        spare = 2 if len(run) > 20 else len(each.unscored)
-        return (
-            0 <= len(run) - len(each.required) <= spare
-            and len(answers) <= len(each.answers)
-            and (len(each.answers) == 2 or not is_binary)
-            and (not labels or any(meanings(label, each) for label in labels))
-        )
 
-    return unnamed and not wording.are_worded(run) and any(map(fits, INSTRUMENTS.values()))
+def _usual(cells: Counter[str]) -> list[str]:
+    return [c for c, n in cells.items() if 50 * n > cells.total() and not is_missing_code(c)]
 
 
 def _as_items_of(

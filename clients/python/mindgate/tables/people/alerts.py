@@ -103,7 +103,5 @@ def _is_no_total(table: Table, column: Column, name: str) -> bool:
 
 def _is_box(table: Table, column: Column) -> bool:
     """For words, or with no heading, and hardly ever holding a number."""
-    if column.heading and not invites_words(column):
-        return False
     numbers = sum(count for cell, count in table.values(column).items() if cell.isdigit())
-    return numbers <= max(2, 0.05 * len(table.rows))
+    return (invites_words(column) or not column.heading) and numbers <= max(2, len(table.rows) / 20)

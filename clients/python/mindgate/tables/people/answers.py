@@ -9,8 +9,7 @@ from typing import NamedTuple
 from mindgate.core.errors import UserError
 from mindgate.core.instruments import INSTRUMENTS, Instrument
 from mindgate.core.matching.labels import is_missing_code, meaning, meanings
-from mindgate.core.matching.patterns import falling_items
-from mindgate.core.matching.spelling import fold, squeeze, whole_number
+from mindgate.core.matching.spelling import squeeze, whole_number
 from mindgate.core.messages import Message
 from mindgate.tables.cells import code_spelling, has_speech, tick
 from mindgate.tables.layout.model import FormColumns, Layout
@@ -18,6 +17,7 @@ from mindgate.tables.people.points import are_turned, turnable
 from mindgate.tables.table import Row, listed, place, span
 
 _PAIR = re.compile(r"\s*(.+?)\s*=\s*(-?\d{1,3})\s*(?:[,;|，；]|$)")
+_BARE = re.compile(r"[a-e]?|ao?\d+")  # a number or a letter, with no words that give its answer
 _Codes = Mapping[str, int | None]  # by cell
 
 
@@ -126,7 +126,7 @@ class AnswerKey:
         turned, kind = turnable(self.form.instrument)
         items = [item for item in turned if item in self.values]
         cells = self._table.pooled(self.form.items[item] for item in items).keys() - self._worded
-        numbers = {cell for cell in cells if tick(cell).code is not None} - self._missing
+        numbers = {c for c in cells if any(self.values[n].get(c) is not None for n in items)}
         about = {"items": listed(items, 50), **self.about}
         if not (numbers and are_turned(self._layout, self.form, items, lambda r: self.read(r)[1])):
             return [Message("file.reversed", **about)] if items and kind == "points" else []
@@ -160,9 +160,6 @@ class AnswerKey:
         """For items that have the same options."""
         instrument, first = self.form.instrument, items[0]
         cells = self._table.pooled(self.form.items[item] for item in items)
-        letters = sum(count for cell, count in cells.items() if re.fullmatch("[a-e]", fold(cell)))
-        if falling_items(instrument) and 2 * letters > cells.total():
-            raise UserError(Message("file.letters", coding=shown(self.coding), **self.about))
         stored = self._stored_labels(items, cells)
         values: dict[str, int | None] = {
             c: given[code_spelling(c)] for c in cells if code_spelling(c) in given
@@ -181,7 +178,7 @@ class AnswerKey:
             if any(tick(cell).code is None for cell in [*unknown, *known]):
                 raise UserError(self._labels_message(cells, unknown, {**known, **values}))
             known = {}
-        self._worded |= {*known, *(cell for cell in values if tick(cell).words[2:])}
+        self._worded |= {c for c in (*known, *values) if not _BARE.fullmatch(tick(c).words)}
         values |= known
         numbered, own = {}, own_codes(instrument)
         is_usual = instrument.items[first].options.keys() == {*own}
