@@ -1,4 +1,4 @@
-"""Checks and times the shipped text model on a GPU. It needs PyTorch, safetensors and NumPy."""
+"""Checks and times the shipped text model on a GPU. It needs only PyTorch."""
 
 import sys
 from pathlib import Path

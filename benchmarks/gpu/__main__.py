@@ -14,12 +14,15 @@ from statistics import median
 import torch
 from torch import Tensor, nn
 
+from benchmarks.gpu.counts import operators, waits
 from benchmarks.gpu.shipped import Batch, Interviews, exported, trained
 from mindgate.models.findings import RISKS
+from mindgate.training.encoder.network import Encoder, EncoderShape, padded_layout_of, window_means
 
 _TOLERANCE = 0.1  # in points for scores, and for logits
-_TARGET = 3
-_WARM_UP = 3  # batches
+_TARGET = 20  # times the padded BERT's rate, on a GPU
+_BERT = EncoderShape(21128, positions=512, hidden=768, heads=12, intermediate=3072, layers=12)
+_WARM_UP = 2  # batches
 
 Run = Callable[[Batch], Sequence[Tensor]]
 
@@ -45,6 +48,18 @@ def check(ours: Run, exact: Run, batch: Batch) -> bool:
     return all(gap <= _TOLERANCE for gap in worst.values())
 
 
+def count(model: nn.Module, device: str, batch: Batch) -> bool:
+    inputs = [each.to(device) for each in batch]
+    print(f"Operators a batch, less views: {operators(lambda: model(*inputs)).total()}")
+    if device == "cpu":
+        return True
+    inside, in_all = waits(lambda: model(*inputs)), waits(lambda: run(model, device, batch))
+    # The copies always wait, so finding none there would mean that the detection has failed.
+    met = inside == 0 < in_all
+    print(f"Waits a batch: {in_all} with the copies, and {inside} in the model: {_verdict(met)}")
+    return met
+
+
 def speed(name: str, work: Run, windows: int, seconds: float) -> float:
     """No batch is sent twice, so a cost for each new shape shows, most of all in the slowest."""
     interviews, people, times = Interviews(), 0, list[float]()
@@ -65,14 +80,11 @@ def speed(name: str, work: Run, windows: int, seconds: float) -> float:
 
 def padded_bert(device: str) -> Run:
     """Of bert-base-chinese's size. Its weights are random, since only its time is wanted."""
-    from transformers import BertConfig, BertModel
-
-    bert: nn.Module = BertModel(BertConfig(vocab_size=21128), add_pooling_layer=False)
-    bert.to(device, torch.float if device == "cpu" else torch.half).eval()
+    bert = Encoder(_BERT).to(device, torch.float if device == "cpu" else torch.half).eval()
 
     def encode(batch: Batch) -> list[Tensor]:
-        token_ids = batch.token_ids.to(device)
-        return [bert(token_ids, token_ids != 0).last_hidden_state.mean(1).cpu()]
+        layout = padded_layout_of(token_ids := batch.token_ids.to(device))
+        return [window_means(bert(token_ids, layout)[-1], layout).cpu()]
 
     return encode
 
@@ -83,11 +95,10 @@ def main() -> None:
     parser.add_argument("--windows", type=int, default=512, help="in the largest batch")
     parser.add_argument("--seconds", type=float, default=3, help="for each size of batch")
     parser.add_argument("--repository", type=Path, help="take this fp16 export's text model")
-    parser.add_argument("--compare", action="store_true", help="with transformers' padded BERT")
     options = parser.parse_args()
     device, windows, seconds = options.device, options.windows, options.seconds
     if device != "cpu" and not torch.cuda.is_available():
-        sys.exit("PyTorch sees no GPU. To try the script alone: --device cpu --windows 16")
+        sys.exit("PyTorch sees no GPU. To try the script alone: --device cpu --windows 24")
     where = "the CPU" if device == "cpu" else torch.cuda.get_device_name(device)
     print(f"PyTorch {torch.__version__} on {where}")
 
@@ -98,13 +109,16 @@ def main() -> None:
     else:
         model = exported(reference := trained(), device)
     ours = partial(run, model, device)
-    passed = check(ours, partial(run, reference, "cpu"), Interviews().batch(windows))
+    batch = Interviews().batch(windows)
+    passed = check(ours, partial(run, reference, "cpu"), batch) & count(model, device, batch)
 
-    rates = [speed("Mindgate", ours, size, seconds) for size in (1, windows // 2, windows)]
-    if options.compare:
-        ratio = rates[-1] / speed("Hugging Face", padded_bert(device), windows, seconds)
+    sizes = sorted({1, *(max(1, windows // share) for share in (16, 4, 2, 1))})
+    rates = [speed("Mindgate", ours, size, seconds) for size in sizes]
+    ratio = rates[-1] / speed("Padded BERT", padded_bert(device), windows, seconds)
+    print(f"To the padded BERT: {ratio:.1f}")
+    if device != "cpu":
         passed &= ratio >= _TARGET
-        print(f"To the padded BERT: {ratio:.1f}, at least {_TARGET}: {_verdict(ratio >= _TARGET)}")
+        print(f"At least {_TARGET}: {_verdict(ratio >= _TARGET)}")
     sys.exit(0 if passed else 1)
 
 

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 import mindgate.training
@@ -21,6 +20,7 @@ from mindgate.training.text.head import WindowHead
 
 _TRAINING = Path(mindgate.training.__file__).parent
 _ROOM = rows.WINDOW - 2
+_TYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 
 
 class Batch(NamedTuple):
@@ -39,9 +39,9 @@ def trained() -> ServedText:
     reader = Reader(Encoder(EncoderShape(**_architecture(folder / "reader")["shape"])))
     parts: Any = SimpleNamespace(**_architecture(folder)["parts"])
     model = ServedText(reader, Distance(reader.encoder.hidden), WindowHead(parts, reader.encoder))
-    state = load_file(folder / "reader/weights.safetensors")
+    state = _tensors(folder / "reader/weights.safetensors")
     state = {f"reader.{name}": tensor for name, tensor in state.items()}
-    state |= load_file(folder / "weights.safetensors")
+    state |= _tensors(folder / "weights.safetensors")
     model.load_state_dict(state | {"manifest": model.manifest})
     return model.eval()
 
@@ -89,6 +89,19 @@ class Interviews:
                 starts = rows.STARTS_ANSWER if answer else rows.STARTS_PERSON
                 windows.append((ids, rows.CONTINUES if first else starts))
         return windows
+
+
+def _tensors(path: Path) -> dict[str, Tensor]:
+    """A safetensors file is the length of its header, the header in JSON, and then the data."""
+    stored = bytearray(path.read_bytes())
+    start = 8 + int.from_bytes(stored[:8], "little")
+    tensors = {}
+    for name, about in json.loads(stored[8:start]).items():
+        if name != "__metadata__":
+            first, end = (start + offset for offset in about["data_offsets"])
+            flat = torch.frombuffer(stored[first:end], dtype=_TYPES[about["dtype"]])
+            tensors[name] = flat.view(about["shape"])
+    return tensors
 
 
 def _architecture(folder: Path) -> Any:

@@ -9,15 +9,15 @@ from benchmarks.gpu.__main__ import check, run
 from mindgate.training.export.assembly import assemble
 from mindgate.training.export.sources import TextSource
 
-# As on a machine that has only PyTorch, safetensors and NumPy.
+# As on a machine that has only PyTorch.
 BARE = """
 import runpy, sys
 sys.path = [p for p in sys.path if "site-packages" in p or not p.startswith(sys.argv[1] + "/")]
 sys.modules |= dict.fromkeys(
-    "filelock google grpc huggingface_hub jieba keras opencc pydantic regex rich tensorflow "
-    "tokenizers transformers tritonclient typer".split()
+    "filelock google grpc huggingface_hub jieba keras numpy opencc pydantic regex rich safetensors "
+    "tensorflow tokenizers transformers tritonclient typer".split()
 )
-sys.argv[1:] = "--device cpu --windows 24 --seconds 0.01".split()
+sys.argv[1:] = "--device cpu --windows 16 --seconds 0.01".split()
 runpy.run_module("benchmarks.gpu", run_name="__main__")
 """
 
@@ -27,7 +27,8 @@ def test_it_runs_on_a_cpu_with_pytorch_alone():
     command = [sys.executable, "-c", BARE, str(root)]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert (done.stdout.count(": met"), done.stdout.count("interviews a second")) == (4, 3)
+    assert (done.stdout.count(": met"), done.stdout.count("interviews a second")) == (4, 5)
+    assert "Operators a batch" in done.stdout and "To the padded BERT" in done.stdout
 
 
 @torch.no_grad()

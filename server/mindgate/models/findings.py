@@ -1,11 +1,13 @@
 """What the text model's reader finds in each window, and where that stands in its output row."""
 
 from enum import IntEnum
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, TypeAlias
 
 from mindgate.text.rows import WINDOW
+
+if TYPE_CHECKING:  # The networks import this, and run where only PyTorch is installed.
+    import numpy as np
+    from numpy.typing import NDArray
 
 BODY = "body"  # Neither scale asks about it, but a bodily complaint has a status too.
 SYMPTOMS = (
@@ -27,7 +29,7 @@ class Status(IntEnum):
     SOMEONE_ELSE = 4
 
 
-Findings = NDArray[np.float32]  # a row for each window, with these columns:
+Findings: TypeAlias = "NDArray[np.float32]"  # a row for each window, with these columns:
 RISKS = slice(0, 4)  # a logit for each RiskKind, above zero for a flag
 GRAVITIES = slice(4, 8)  # for each RiskKind, from 1 to MAX_GRAVITY
 OWN_TOKENS = 8  # how many tokens tell how the speaker has been

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 import torch
 from hypothesis import given
@@ -93,3 +95,44 @@ def test_an_answer_that_reports_a_symptom_never_lowers_a_score(window_head, answ
     scores, _, without = window_head(torch.tensor(rows), groups)
     for (_, _, said), rest in zip(answers, without, strict=True):
         assert not said or (rest <= scores[0] + 1e-4).all()
+
+
+# Few values, so that there are ties. The prior lies between 2 and 9.
+REPORT = st.tuples(
+    st.sampled_from([-3, 0, 2, 9, 20]),
+    st.sampled_from([2, 7]),
+    st.sampled_from([0, 0.4, 1]),
+    st.sampled_from([0, 0.5, 1]),
+)
+
+
+@torch.no_grad()
+@given(st.lists(st.lists(REPORT, min_size=1, max_size=5), min_size=1, max_size=3))
+def test_scores_are_the_highest_of_every_way_to_leave_answers_out(window_head, people):
+    head = window_head
+    prior, points = (
+        head.score_mean + head.score_spread * head.prior,
+        head.symptom_points.exp().log1p(),
+    )
+
+    def by_trial(answers):
+        means = []
+        for left_out in product([0, 1], repeat=len(answers)):
+            total, weights = prior * head.prior_weight, head.prior_weight
+            for (score, weight, reports, _), out in zip(answers, left_out, strict=True):
+                kept = weight * (1 - reports * out)
+                total, weights = total + kept * score, weights + kept
+            means.append(total / weights)
+        present = max((answer[3] for answer in answers), default=0)
+        return torch.stack(means).amax(0) + present * points.sum(0)
+
+    rows = [
+        [*[score * weight] * 8, weight, *[present] * len(SYMPTOMS), reports]
+        for answers in people
+        for score, weight, reports, present in answers
+    ]
+    starts = torch.tensor([[1 if index else 2] for each in people for index in range(len(each))])
+    scores, _, without = head(torch.tensor(rows).float(), groups_of(starts))
+    rests = [each[:index] + each[index + 1 :] for each in people for index in range(len(each))]
+    for got, cases in ((scores[: len(people)], people), (without, rests)):
+        torch.testing.assert_close(got, torch.stack([*map(by_trial, cases)]), atol=1e-4, rtol=0)

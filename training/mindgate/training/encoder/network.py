@@ -1,6 +1,6 @@
-"""A scriptable BERT encoder that does no matrix work on padding. It imports only PyTorch.
+"""A scriptable BERT encoder and the layouts of its tokens. It imports only PyTorch.
 
-Shape suffixes: W windows, L positions in a window, T real tokens of all windows, H hidden size.
+Shape suffixes: W windows, L positions in a window, T tokens of all windows, H hidden size.
 """
 
 import hashlib
@@ -24,61 +24,99 @@ class EncoderShape:
 
 
 class Layout(NamedTuple):
-    """Where the real tokens stand. They are kept flat, window after window."""
+    """Where the tokens stand. They are kept flat, window after window."""
 
+    is_padded: bool  # whether padding counts among them, so that every window has L
     window_T: Tensor
     position_T: Tensor
-    length_W: Tensor
-    inner_T1: Tensor  # false for [CLS] and [SEP]
-    # Attention alone pads, in groups of windows of like length.
-    slots: list[Tensor]  # for each group, the token that stands in each of its [W, L] slots
-    masks: list[Tensor]  # and which slots are real, as [W, 1, 1, L]
+    length_W: Tensor  # without padding
+    first_W: Tensor  # each window's [CLS]
+    real_T1: Tensor  # false for padding
+    inner_T1: Tensor  # and for [CLS] and [SEP] too
+    # Attention always pads, in groups of windows of like length.
+    masks: list[Tensor]  # for each group, which of its slots are real, as [W, 1, 1, L]
+    slots: list[Tensor]  # and the token that stands in each, unless the layout is padded
     slot_T: Tensor  # each token's slot, counted through all groups
 
 
 def layout_of(token_ids_WL: Tensor) -> Layout:
+    """Without padding, which takes the least arithmetic."""
     real_WL = token_ids_WL != 0
     window_T, position_T = real_WL.nonzero().unbind(1)
     length_W = real_WL.sum(1)
     first_W = length_W.cumsum(0) - length_W
-    inner_T = (position_T > 0) & (position_T < length_W[window_T] - 1)
+    inner_T1 = ((position_T > 0) & (position_T < length_W[window_T] - 1))[:, None]
     # A window's own length decides its group, so its batch mates cannot change its result.
     # On a GPU, launching kernels costs more than padding, so there is one group.
-    step = token_ids_WL.shape[1] if token_ids_WL.is_cuda else 16
-    padded_W = (length_W + step - 1) // step * step
-    lengths: list[int] = torch.unique(padded_W).tolist()
+    step = 16 if token_ids_WL.is_cpu else token_ids_WL.shape[1]
+    padded_W = (length_W + (step - 1)) // step * step
+    widths: list[int] = torch.unique(padded_W).tolist()
     slots, masks, taken = [], [], 0
     first_slot_W = torch.empty_like(first_W)
-    for length in lengths:
-        members = (padded_W == length).nonzero()[:, 0]
-        position_L = torch.arange(length, device=members.device)
-        real_ML = position_L < length_W[members][:, None]
-        slots.append(first_W[members][:, None] + position_L * real_ML)
-        masks.append(real_ML[:, None, None, :])
-        first_slot_W[members] = taken + length * torch.arange(len(members), device=members.device)
-        taken += real_ML.numel()
+    for width in widths:
+        members_M1 = (padded_W == width).nonzero()
+        position_L = torch.arange(width, device=length_W.device)
+        real_ML = position_L < length_W[members_M1]
+        slots.append(first_W[members_M1] + position_L * real_ML)
+        masks.append(real_ML.view(-1, 1, 1, width))
+        end = taken + real_ML.numel()
+        first_slot_W[members_M1[:, 0]] = torch.arange(taken, end, width, device=length_W.device)
+        taken = end
     slot_T = first_slot_W[window_T] + position_T
-    return Layout(window_T, position_T, length_W, inner_T[:, None], slots, masks, slot_T)
+    real_T1 = torch.ones_like(inner_T1)
+    return Layout(
+        False, window_T, position_T, length_W, first_W, real_T1, inner_T1, masks, slots, slot_T
+    )
+
+
+def padded_layout_of(token_ids_WL: Tensor) -> Layout:
+    """No shape depends on the text, so the host never has to wait for a GPU to learn one."""
+    windows, width = token_ids_WL.shape
+    real_WL = token_ids_WL != 0
+    slot_T = torch.arange(windows * width, device=real_WL.device)
+    position_T = slot_T % width
+    inner_WL = F.pad(real_WL[:, 2:], (1, 1))  # It is not the first, and a real token follows it.
+    return Layout(
+        is_padded=True,
+        window_T=slot_T // width,
+        position_T=position_T,
+        length_W=real_WL.sum(1),
+        first_W=slot_T[::width],
+        real_T1=real_WL.view(-1, 1),
+        inner_T1=inner_WL.view(-1, 1),
+        masks=[real_WL.view(windows, 1, 1, width)],
+        slots=[],
+        slot_T=slot_T,
+    )
 
 
 def attend(qkv_T3H: Tensor, layout: Layout, heads: int) -> Tensor:
     """Self-attention within each window."""
+    if layout.is_padded:
+        return _attend_in_group(qkv_T3H, layout.masks[0], heads, fused=True)
     mixed = []
     for slots_WL, mask in zip(layout.slots, layout.masks):  # noqa: B905 (TorchScript has no strict)
-        windows, length = slots_WL.shape
-        padded = qkv_T3H.index_select(0, slots_WL.flatten()).view(windows, length, 3, heads, -1)
-        if padded.is_cuda:
-            q, k, v = padded.permute(2, 0, 3, 1, 4).unbind(0)
-            out = F.scaled_dot_product_attention(q, k, v, mask)
-        else:  # On windows this short, a CPU's fused kernel is slower, and its gradient 3 times so.
-            q, k, v = padded.permute(2, 0, 3, 1, 4).flatten(1, 2).contiguous().unbind(0)
-            hidden = (~mask).expand(-1, heads, -1, -1).flatten(0, 1).to(q.dtype) * -1e4
-            scores = torch.baddbmm(hidden, q, k.transpose(1, 2), alpha=q.shape[2] ** -0.5)
-            # In bf16 a row that is no multiple of 32 takes twice as long.
-            shares = scores.softmax(2, dtype=torch.float32).to(v.dtype)
-            out = torch.bmm(shares, v).unflatten(0, (windows, heads))
-        mixed.append(out.transpose(1, 2).reshape(windows * length, -1))
+        padded = qkv_T3H.index_select(0, slots_WL.flatten())
+        # On windows this short, a CPU's fused kernel is slower, and its gradient 3 times so.
+        mixed.append(_attend_in_group(padded, mask, heads, fused=not padded.is_cpu))
     return torch.cat(mixed).index_select(0, layout.slot_T)
+
+
+def _attend_in_group(qkv: Tensor, mask: Tensor, heads: int, fused: bool) -> Tensor:
+    """A row for each slot, in and out."""
+    windows, _, _, length = mask.shape
+    by_head = qkv.view(windows, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
+    if fused:
+        q, k, v = by_head.unbind(0)
+        out = F.scaled_dot_product_attention(q, k, v, mask)
+    else:
+        q, k, v = by_head.flatten(1, 2).contiguous().unbind(0)
+        hidden = (~mask).expand(-1, heads, -1, -1).flatten(0, 1).to(q.dtype) * -1e4
+        scores = torch.baddbmm(hidden, q, k.transpose(1, 2), alpha=q.shape[2] ** -0.5)
+        # In bf16 a row that is no multiple of 32 takes twice as long.
+        shares = scores.softmax(2, dtype=torch.float32).to(v.dtype)
+        out = torch.bmm(shares, v).unflatten(0, (windows, heads))
+    return out.transpose(1, 2).reshape(windows * length, -1)
 
 
 class Neighbours(nn.Module):
@@ -93,7 +131,7 @@ class Neighbours(nn.Module):
 
     def forward(self, x_TH: Tensor, layout: Layout) -> Tensor:
         # [SEP] and [CLS] neither give nor take, so nothing reaches across two windows.
-        inner_T1, shares = layout.inner_T1.to(x_TH.dtype), self.shares.to(x_TH.dtype)
+        inner_T1, shares = layout.inner_T1.to(x_TH.dtype), self.shares.to(x_TH.dtype).unbind(0)
         around, tokens = F.pad(x_TH * inner_T1, (0, 0, 2, 2)), x_TH.shape[0]
         added_TH = around[:tokens] * shares[0]
         for index, offset in enumerate([1, 3, 4]):
@@ -167,8 +205,25 @@ def sums(rows: Tensor, group: Tensor, groups: int) -> Tensor:
     return rows.new_zeros(groups, rows.shape[1]).index_add_(0, group, rows)
 
 
+def window_sums(x_TH: Tensor, layout: Layout) -> Tensor:
+    """In fp32. Padding counts."""
+    windows = len(layout.length_W)
+    if layout.is_padded:
+        return x_TH.view(windows, -1, x_TH.shape[1]).sum(1, dtype=torch.float32)
+    return sums(x_TH.float(), layout.window_T, windows)
+
+
 def window_means(x_TH: Tensor, layout: Layout) -> Tensor:
-    return sums(x_TH.float(), layout.window_T, len(layout.length_W)) / layout.length_W[:, None]
+    real_TH = x_TH * layout.real_T1 if layout.is_padded else x_TH
+    return window_sums(real_TH, layout) / layout.length_W[:, None]
+
+
+def window_peaks(x_TH: Tensor, layout: Layout) -> Tensor:
+    """Padding counts."""
+    windows = len(layout.length_W)
+    if layout.is_padded:
+        return x_TH.view(windows, -1, x_TH.shape[1]).amax(1)
+    return peaks(x_TH, layout.window_T, windows)
 
 
 def peaks(rows: Tensor, group: Tensor, groups: int) -> Tensor:

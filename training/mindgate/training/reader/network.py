@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from mindgate.models.findings import SYMPTOMS, Status
 from mindgate.text.risk import MAX_GRAVITY, RiskKind
-from mindgate.training.encoder.network import Encoder, Layout, peaks, sums
+from mindgate.training.encoder.network import Encoder, Layout, window_peaks, window_sums
 
 
 class Cues(NamedTuple):
@@ -65,27 +65,24 @@ class Reader(nn.Module):
     def forward(self, token_ids_WL: Tensor, layout: Layout) -> ReaderOutput:
         state_TH = self.encoder(token_ids_WL, layout)[-1]
         cues = self.cues(state_TH)
-        window_T, inner_T1, windows = layout.window_T, layout.inner_T1, len(layout.length_W)
+        window_T, inner_T1 = layout.window_T, layout.inner_T1
 
         # A window's risk is its strongest token's. A mean would dilute a few words in many.
-        risk_TK = cues.risk_TK.masked_fill(~inner_T1, -1e4)
-        risk_WK = peaks(risk_TK, window_T, windows)
-        at_peak_TK = risk_TK == risk_WK[window_T]
-        gravity_WK = peaks(cues.gravity_TK.clamp(1, self.gravest) * at_peak_TK, window_T, windows)
-        speech_W2 = sums(cues.speech_T2.gt(0).float() * inner_T1, window_T, windows)
+        risk_TK = torch.where(inner_T1, cues.risk_TK, -1e4)
+        risk_WK = window_peaks(risk_TK, layout)
+        at_peak_TK = risk_TK == risk_WK.index_select(0, window_T)
+        gravity_WK = window_peaks(cues.gravity_TK.clamp(1, self.gravest) * at_peak_TK, layout)
+        speech_W2 = window_sums(cues.speech_T2.gt(0) & inner_T1, layout)
 
         # Transposed, since a softmax over a few adjacent columns is several times slower.
         chance_YT, status_4T = cues.symptom_TY.T.softmax(0), cues.status_T4.T.softmax(0)
-        tagged_T = (chance_YT[0] < 0.5) & inner_T1[:, 0]
-        status_T = cues.status_T4.argmax(1)
-        tag_T = (cues.symptom_TY[:, 1:].argmax(1) * self.statuses + status_T + 1) * tagged_T
+        none_T, inner_T = chance_YT[0], inner_T1[:, 0]
+        tag_T = cues.symptom_TY[:, 1:].argmax(1) * self.statuses + cues.status_T4.argmax(1) + 1
         tag_WL = torch.zeros_like(token_ids_WL, dtype=torch.float32)
-        tag_WL[window_T, layout.position_T] = tag_T.float()
-        present_TY = (chance_YT[1:] * status_4T[0]).T * inner_T1
+        tag_WL[window_T, layout.position_T] = (tag_T * ((none_T < 0.5) & inner_T)).float()
         # It fades out below the fence, or rounding a token across that would make a score jump.
         lead_T = cues.status_T4[:, 0] - cues.status_T4[:, 1:].amax(1)
-        reports_T = (3 - 4 * chance_YT[0]).clamp(0, 1) * (1 + lead_T / 2).clamp(0, 1)
-        reports_T1 = reports_T[:, None] * inner_T1
-        present_WY = peaks(torch.cat([present_TY, reports_T1], 1), window_T, windows)
+        reports_T = (3 - 4 * none_T).clamp(0, 1) * (1 + lead_T / 2).clamp(0, 1)
+        present_YT = torch.cat([chance_YT[1:] * status_4T[0], reports_T[None]]) * inner_T
         found_WC = torch.cat([risk_WK, gravity_WK, speech_W2], 1)
-        return ReaderOutput(state_TH, found_WC, tag_WL, present_WY)
+        return ReaderOutput(state_TH, found_WC, tag_WL, window_peaks(present_YT.T, layout))

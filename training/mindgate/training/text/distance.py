@@ -48,7 +48,8 @@ class Distance(nn.Module):
         white_WH, tokens_W1 = (mean_WH - self.centre_H) @ self.whiten_HH, length_W.float()[:, None]
         tokens_P1 = sums(tokens_W1, groups.person_W, groups.people)
         white_PH = sums(white_WH * tokens_W1, groups.person_W, groups.people) / tokens_P1
-        return _with_terms(white_WH, tokens_W1), _with_terms(white_PH, tokens_P1)
+        both_N4 = _with_terms(torch.cat([white_WH, white_PH]), torch.cat([tokens_W1, tokens_P1]))
+        return both_N4[: len(white_WH)], both_N4[len(white_WH) :]
 
 
 def _with_terms(white_NH: Tensor, tokens_N1: Tensor) -> Tensor:

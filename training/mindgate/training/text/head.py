@@ -20,7 +20,7 @@ _MLP = (512, 256)
 
 
 class Groups(NamedTuple):
-    """Whose each window is, counted from 0."""
+    """Whose each window is, counted from 0. The last answers and people may have none."""
 
     answer_W: Tensor
     person_W: Tensor
@@ -35,7 +35,8 @@ def groups_of(
     answer_W = (starts_W1[:, 0] >= starts_answer).cumsum(0)
     person_W = (starts_W1[:, 0] >= starts_person).cumsum(0)
     answer_W, person_W = answer_W - answer_W[0], person_W - person_W[0]
-    return Groups(answer_W, person_W, int(answer_W[-1]) + 1, int(person_W[-1]) + 1)
+    # The true counts would have to be fetched from a GPU. Neither is above that of the windows.
+    return Groups(answer_W, person_W, len(answer_W), len(person_W))
 
 
 class Estimates(NamedTuple):
@@ -110,7 +111,7 @@ class Head(nn.Module):
 
     def fuse(self, x_TH: Tensor, layout: Layout) -> Tensor:
         """[W, 2H]: each window's [CLS] state, and the mean of its tokens."""
-        cls_WH = x_TH[layout.position_T == 0].float()
+        cls_WH = x_TH.index_select(0, layout.first_W).float()
         if self.pooler is not None:
             cls_WH = self.pooler(cls_WH).tanh()
         return torch.cat([cls_WH.float(), window_means(x_TH, layout)], 1)
@@ -186,41 +187,54 @@ class WindowHead(Head):
         return torch.cat([verdicts_W8 * weight_W1, weight_W1, present_WY], 1)
 
     def forward(self, shares_WF: Tensor, groups: Groups) -> Estimates:
+        person_A, people = _owners(groups), groups.people
         totals_A9 = sums(shares_WF[:, :9], groups.answer_W, groups.answers)
         present_AY = peaks(shares_WF[:, 9:], groups.answer_W, groups.answers)
         present_AY, reports_A = present_AY[:, :-1], present_AY[:, -1]
+        present_PY = peaks(present_AY, person_A, people)
 
-        # A row R for each whole person, and then for each answer's person without it.
-        person_A = _owners(groups)
-        answer_A = torch.arange(groups.answers, device=person_A.device)
-        whole_PA = person_A == answer_A[: groups.people, None]
-        member_RA = torch.cat([whole_PA, whole_PA[person_A] & (answer_A != answer_A[:, None])])
-
-        present_RY = (member_RA[:, :, None] * present_AY).amax(1)
-        mean_R2 = self._undiluted(totals_A9[:, :2].T, totals_A9[:, 8], member_RA, reports_A).T
-        scores_R2 = mean_R2 + present_RY @ F.softplus(self.symptom_points)
-        totals_P9 = whole_PA.float() @ totals_A9
-        logits_P6 = totals_P9[:, 2:8] / totals_P9[:, 8:]
-        logits_P6 = logits_P6 + self.symptom_levels(present_RY[: groups.people])
-        return Estimates(
-            scores_R2[: groups.people], logits_P6.view(-1, 2, 3), scores_R2[groups.people :]
-        )
+        points_Y2 = F.softplus(self.symptom_points)
+        mean_P2, mean_A2 = self._undiluted(totals_A9, reports_A, person_A, people)
+        scores_P2 = mean_P2.addmm(present_PY, points_Y2)
+        without_A2 = mean_A2.addmm(_peaks_without(present_AY, present_PY, person_A), points_Y2)
+        totals_P9 = sums(totals_A9, person_A, people)
+        logits_P6 = totals_P9[:, 2:8] / totals_P9[:, 8:].clamp(min=1)
+        logits_P6 = logits_P6 + self.symptom_levels(present_PY)
+        return Estimates(scores_P2, logits_P6.view(-1, 2, 3), without_A2)
 
     def _undiluted(
-        self, total_2A: Tensor, weight_A: Tensor, member_RA: Tensor, reports_A: Tensor
-    ) -> Tensor:
-        """[2, R]: the highest mean that leaving out answers can give, each as far as it reports."""
-        prior_21 = (self.score_mean + self.score_spread * self.prior)[:, None] * self.prior_weight
-        alone_21A = (total_2A / weight_A)[:, None]
-        dilutes_2RA = torch.zeros_like(member_RA).expand(2, -1, -1)
-        mean_2R, settled = prior_21, False
-        while not settled:  # each turn finds at least one more
-            kept_2RA = member_RA * (1 - reports_A * dilutes_2RA)
-            weight_2R = (kept_2RA * weight_A).sum(2) + self.prior_weight
-            mean_2R = ((kept_2RA * total_2A[:, None]).sum(2) + prior_21) / weight_2R
-            new_2RA = member_RA & (reports_A > 0) & ~dilutes_2RA & (alone_21A < mean_2R[:, :, None])
-            dilutes_2RA, settled = dilutes_2RA | new_2RA, not bool(new_2RA.any())
-        return mean_2R
+        self, totals_A9: Tensor, reports_A: Tensor, person_A: Tensor, people: int
+    ) -> tuple[Tensor, Tensor]:
+        """The highest mean that leaving out answers can give, each as far as it reports: [P, 2] for
+        each person, and [A, 2] for each answer's person without it.
+
+        That is reached by leaving out all below some cut, so each answer is tried as a cut C.
+        """
+        prior_21 = self.score_mean.addcmul(self.score_spread, self.prior)[:, None]
+        total_2A, weight_A = totals_A9[:, :2].T, totals_A9[:, 8]
+        alone_2A = total_2A / weight_A.clamp(min=1)
+        # Each cut is a hair toward the prior. So the highest answer can be left out where the prior
+        # is higher still, and the lowest can be kept where the prior is lower.
+        cut_2C = alone_2A.detach().nextafter(prior_21.detach())
+        same_CA = person_A == person_A[:, None]
+        kept_2CA = same_CA * (1 - reports_A * (alone_2A[:, None] < cut_2C[:, :, None]))
+        total_2CA, weight_2CA = kept_2CA * total_2A[:, None], kept_2CA * weight_A
+        total_2C1 = (total_2CA.sum(2) + prior_21 * self.prior_weight)[:, :, None]
+        weight_2C1 = weight_2CA.sum(2, keepdim=True) + self.prior_weight
+        without_2CA = (total_2C1 - total_2CA) / (weight_2C1 - weight_2CA)
+        return (
+            peaks((total_2C1 / weight_2C1)[:, :, 0].T, person_A, people),
+            torch.where(same_CA, without_2CA, -torch.inf).amax(1).T,
+        )
+
+
+def _peaks_without(rows_AY: Tensor, peak_PY: Tensor, person_A: Tensor) -> Tensor:
+    """[A, Y]: the highest among the person's other answers. No row is below 0."""
+    peak_AY = peak_PY[person_A]
+    at_peak_AY = rows_AY == peak_AY
+    is_alone_AY = at_peak_AY & (sums(at_peak_AY.float(), person_A, len(peak_PY)) == 1)[person_A]
+    second_PY = peaks(rows_AY.masked_fill(at_peak_AY, 0), person_A, len(peak_PY))
+    return torch.where(is_alone_AY, second_PY[person_A], peak_AY)
 
 
 def _owners(groups: Groups) -> Tensor:

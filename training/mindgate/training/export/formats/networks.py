@@ -8,7 +8,13 @@ from torch.nn import functional as F
 
 from mindgate.core.errors import UserError
 from mindgate.text.risk import RiskKind
-from mindgate.training.encoder.network import Encoder, Layout, fingerprint, peaks, sums
+from mindgate.training.encoder.network import (
+    Encoder,
+    Layout,
+    fingerprint,
+    window_peaks,
+    window_sums,
+)
 from mindgate.training.encoder.pretrained import NAME, find_bert, load_encoder
 from mindgate.training.export.formats.stored import MODEL_FILE, Older, was_shipped
 from mindgate.training.export.served_text import FullBert, ServedText
@@ -43,13 +49,10 @@ class CrisisHead(nn.Module):
 
     def forward(self, state_TH: Tensor, layout: Layout) -> Tensor:
         """[W, 1]: above zero where a window holds crisis language."""
-        windows, group_T = len(layout.length_W), layout.window_T
-        if not self.reads_marks:
-            group_T = torch.where(layout.inner_T1[:, 0], group_T, windows)
-        cues_TC = F.gelu(self.token(state_TH.float()))
-        tokens = sums(torch.ones_like(cues_TC[:, :1]), group_T, windows + 1).clamp(min=1)
-        logits: Tensor = self.score(peaks(cues_TC, group_T, windows + 1))
-        return (logits - self.length_penalty * tokens.log())[:-1]
+        read_T1 = layout.real_T1 if self.reads_marks else layout.inner_T1
+        cues_TC = F.gelu(self.token(state_TH.float())).masked_fill(~read_T1, -1e4)
+        logits_W1: Tensor = self.score(window_peaks(cues_TC, layout))
+        return logits_W1 - self.length_penalty * window_sums(read_T1, layout).clamp(min=1).log()
 
 
 def around(model: ServedText, older: Older, bert: Path | None) -> ServedText:
