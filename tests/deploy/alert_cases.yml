@@ -98,7 +98,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, model: text_bert}
             exp_annotations:
-              summary: People keep being screened without text_bert, which is down or late.
+              summary: People keep being screened without a model, since text_bert is down or late.
       - eval_time: 30m
         alertname: MindgateErrors
         exp_alerts:

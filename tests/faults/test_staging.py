@@ -52,7 +52,7 @@ def run(command, folder):
 def shadow_until(server, metric, method="BatchAssessText", request=None):
     """Gives the replies."""
     stub, replies = server.stub(), []
-    request = request or pb.BatchAssessTextRequest(requests=[LONG] * 8)
+    request = request or pb.BatchAssessTextRequest(requests=[LONG] * 20)
     before = server.metric(metric)
 
     def has_risen():
@@ -154,3 +154,17 @@ def test_on_an_external_triton_a_gateway_needs_no_files_to_tell_what_is_staged(r
             await_version(server, staged)
             await_staged(server, 0)
         assert statuses(outcomes) == {"OK"}
+
+
+def test_a_staged_version_that_hangs_at_once_stops_neither_a_start_nor_a_rollback(repository):
+    port, text = free_port(), ModelFolder(repository / "text_bert")
+    first, second = text.versions()[0], versions.add_copy(text)
+    stage(text, versions.slow_down(3600))
+    with (
+        external_triton(repository, "127.0.0.1", port, "--exit-on-error=false"),
+        running_server(f"--triton=127.0.0.1:{port}", "--workers=1") as server,
+    ):
+        assert ask(server.stub(), "text_bert").version == second
+        run("rollback", text)
+        run("rollback", text)
+        await_version(server, first)

@@ -47,7 +47,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: People keep being screened without {{ $labels.model }}, which is down or late.
+          summary: People keep being screened without a model, since {{ $labels.model }} is down or late.
 
       - alert: MindgateOverloaded
         expr: |

@@ -36,9 +36,15 @@ class Distribution(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, people: Iterable[Observation]) -> Self:
+        everybody = [*people]
+        return cls.counting((each.fit for each in everybody), (each.scores for each in everybody))
+
+    @classmethod
+    def counting(cls, fits: Iterable[Fit], estimates: Iterable[Sequence[float]]) -> Self:
         scope, phq9, gad7 = [0] * len(Fit), [0] * _POINTS, [0] * _POINTS
-        for fit, scores in people:
+        for fit in fits:
             scope[fit] += 1
+        for scores in estimates:
             for counts, score in zip((phq9, gad7), scores, strict=False):
                 counts[int(score)] += 1
         return cls(scope=scope, phq9=phq9, gad7=gad7)

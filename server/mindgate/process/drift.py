@@ -1,7 +1,6 @@
 """How far the latest people of all workers are from those that the text model should expect."""
 
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from mindgate.models.drift import Distribution, drift
 from mindgate.service.monitor.blocks import BLOCK
@@ -15,10 +14,12 @@ class DriftMonitor:
     def __init__(self, baseline: Distribution | None) -> None:
         """A site's `baseline` takes the place of the distribution that a version was fitted on."""
         self._baseline = baseline
-        self._blocks: deque[Interviews] = deque(maxlen=_BASELINE_PEOPLE // BLOCK)
+        self._blocks: list[Interviews] = []  # Replaced whole, since the admin's threads read it.
 
-    def add(self, blocks: Iterable[Interviews]) -> None:
-        self._blocks.extend(blocks)
+    def add(self, blocks: Iterable[Interviews], in_use: Collection[str]) -> None:
+        """`in_use` are the text model's versions. While it is down there are none, and all stay."""
+        kept = [each for each in (*self._blocks, *blocks) if not in_use or each.version in in_use]
+        self._blocks = kept[-_BASELINE_PEOPLE // BLOCK :]
 
     def distances(self) -> dict[tuple[str, str, str], float]:
         """By version, signal, and what it is measured against."""
@@ -35,7 +36,7 @@ class DriftMonitor:
         return _total(blocks) if len(blocks) * BLOCK >= RECENT_PEOPLE else None
 
     def _of_latest_version(self) -> list[Interviews]:
-        blocks = self._blocks.copy()  # The admin port's threads call this while blocks arrive.
+        blocks = self._blocks
         return [block for block in blocks if block.version == blocks[-1].version]
 
 

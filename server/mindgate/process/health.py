@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from mindgate.models.text import TEXT
 from mindgate.process.models import Models
 from mindgate.process.tls import Tls
 from mindgate.process.triton_certificates import TritonCertificates
@@ -33,6 +34,11 @@ class HealthReport(BaseModel, frozen=True):
     expiries: dict[str, float]  # in Unix time, of each certificate file in use and each Triton's
     versions: list[tuple[str, str, str]]  # those in use: the model, the version, and its role
     interviews: list[Interviews]  # the blocks that have filled since the last report
+
+    @property
+    def text_versions(self) -> set[str]:
+        in_use = self.versions
+        return {version for model, version, role in in_use if (model, role) == (TEXT.name, "live")}
 
 
 class Health:

@@ -8,7 +8,6 @@ from mindgate.models.text import TEXT
 from mindgate.process.settings import Settings
 from mindgate.service.admit.turns import Turns
 from mindgate.service.infer.forms import FormEstimator
-from mindgate.service.infer.screening import Screener
 from mindgate.service.infer.text import TextAssessor
 from mindgate.service.methods import methods
 from mindgate.service.monitor.results import ResultCounter
@@ -23,17 +22,17 @@ class Models:
         self.live = {name: Pool(spec, repository) for name, spec in SPECS.items()}
         self.staged = {name: Pool(spec.staged, repository) for name, spec in SPECS.items()}
         self.pools = [*self.live.values(), *self.staged.values()]
-        self.results = ResultCounter(self.live[TEXT.name])
 
         characters = settings.max_queued_characters
         form_shadow = FormShadow(self.staged[CNN.name])
         text_shadow = TextShadow(self.staged[TEXT.name], characters, phrases, turns)
         forms = FormEstimator(self.live[CNN.name], settings.max_queued_forms, form_shadow.offer)
         text = TextAssessor(self.live[TEXT.name], characters, phrases, turns)
-        screener = Screener(forms, text, self.results.count, text_shadow.offer)
-        self.methods = methods([*self.live.values()], forms, text, screener, turns)
-        self._shadows = (form_shadow, forms.admission), (text_shadow, text.admission)
+        self.results = ResultCounter(self.live[TEXT.name], text_shadow)
+        self.methods = methods([*self.live.values()], forms, text, self.results, turns)
+        self._shadows = form_shadow, text_shadow
+        self._queues = forms.admission, text.admission, turns.admission
 
     async def shadow(self) -> None:
         """Runs until cancelled."""
-        await asyncio.gather(*(shadow.run(live) for shadow, live in self._shadows))
+        await asyncio.gather(*(shadow.run(self._queues) for shadow in self._shadows))

@@ -85,7 +85,7 @@ class WorkerProcess:
             writer.write(self._settings.model_dump_json().encode() + b"\n")
             while line := await _next_line(reader, timeout):
                 self._report = HealthReport.model_validate_json(line)
-                self._drift.add(self._report.interviews)
+                self._drift.add(self._report.interviews, self._report.text_versions)
                 self._reported_at, timeout = time.monotonic(), _HUNG_AFTER
         except TimeoutError:
             hung = True

@@ -17,6 +17,7 @@ from mindgate.service.infer.evidence import Screened
 from mindgate.service.infer.forms import FormEstimator
 from mindgate.service.infer.screening import Screener
 from mindgate.service.infer.text import TextAssessor
+from mindgate.service.monitor.results import ResultCounter
 from mindgate.service.respond.dass21 import write_dass21
 from mindgate.service.respond.errors import status_of
 from mindgate.service.respond.instruments import instrument_list
@@ -113,9 +114,10 @@ def methods(
     pools: Sequence[Pool],
     forms: FormEstimator,
     text: TextAssessor,
-    screener: Screener,
+    results: ResultCounter,
     turns: Turns,
 ) -> dict[str, Method]:
+    screener = Screener(forms, text)
     screen = _Steps(
         turns,
         pb.ScreenResponse,
@@ -124,7 +126,7 @@ def methods(
         read_intake,
         screener.screen,
         attrgetter("fault"),
-        write_screen,
+        results.counting(write_screen),
         screener.skim,
     )
     assess = replace(
@@ -134,7 +136,7 @@ def methods(
         most_rows=limits.MAX_BATCH_PEOPLE,
         read=read_interview,
         fault_in=lambda screened: screened.fault or screened.texts["interview"].fault,
-        write=write_text,
+        write=results.counting(write_text),
     )
     score = _Steps(
         turns,

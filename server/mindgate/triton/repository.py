@@ -17,6 +17,7 @@ from mindgate.triton import digests
 
 DEFAULT_REPOSITORY = Path("model_repository")
 CONFIG = "config.pbtxt"
+LOCK = ".lock"  # in the repository, held by whichever command changes it
 MANIFEST = digests.MANIFEST
 # Triton skips a folder whose name does not start with a digit.
 _WITHDRAWN = "withdrawn-"

@@ -61,11 +61,11 @@ def test_a_table_shows_who_would_be_missed_and_none_of_their_words(repository, t
     assert not re.search("[一-鿿]", written)
 
 
-def test_true_scores_add_paired_intervals(repository, tmp_path, capsys, monkeypatch):
+def test_true_scores_on_one_scale_add_paired_intervals(repository, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(measures, "_RESAMPLES", 20)
     interviews = enumerate(samples.interviews(24))
-    rows = [(i, text, i % 16, i % 13) for i, each in interviews for text in each.answers]
-    data = save(tmp_path / "t.csv", [("person", "text", "PHQ-9", "GAD-7"), *rows])
+    rows = [(i, text, i % 16) for i, each in interviews for text in each.answers]
+    data = save(tmp_path / "t.csv", [("person", "text", "PHQ-9"), *rows])
     compare(
         "live", str(repository.with_name("deaf")), data, tmp_path / "p.html", repository=repository
     )

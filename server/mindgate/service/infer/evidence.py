@@ -30,6 +30,15 @@ class Screened(NamedTuple):
         faults = self.person.faults or (each.fault for each in self.texts.values())
         return next((fault for fault in faults if fault and fault.is_callers), None)
 
+    def own_wordings(self) -> list[str]:
+        """This person's questions, where the model was asked whether they are about risk."""
+        asked = dict.fromkeys(each.wording for each in self.person.questions)
+        return [wording for wording in asked if wording in self.wordings]
+
+    def readings(self) -> list[Assessed]:
+        """All that the text model was to read for this person."""
+        return [*self.texts.values(), *(self.wordings[each] for each in self.own_wordings())]
+
     def flags(self, part: str) -> list[Flag]:
         flags = [*self.texts[part].assessment.flags] if part in self.texts else []
         if part == "questions":

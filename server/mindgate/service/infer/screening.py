@@ -1,7 +1,7 @@
 """Screens people: asks each model only what needs it, and goes on without one that is down."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from mindgate.core import limits
 from mindgate.core.errors import Fault, Refusal
@@ -22,11 +22,7 @@ _LEAST_CHARACTERS = 50  # that a wording counts as, since each is a job of its o
 
 
 class Screener:
-    def __init__(
-        self, forms: FormEstimator, text: TextAssessor, *observers: Callable[[list[Screened]], None]
-    ) -> None:
-        """`observers` are given the results of each call that needed a model."""
-        self._observers = observers
+    def __init__(self, forms: FormEstimator, text: TextAssessor) -> None:
         self._forms = forms
         self._text = text
 
@@ -57,8 +53,6 @@ class Screener:
                 for part, text in person.texts.items()
             }
             results.append(Screened(person, estimates.get(row), own, scan, by_model))
-        for observe in self._observers:
-            observe(results)
         return results
 
     async def skim(self, people: Sequence[Intake], fault: Fault, call: Call) -> list[Screened]:

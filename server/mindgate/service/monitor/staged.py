@@ -1,5 +1,6 @@
 """How each model's staged version is asked, through the code that serves the live one."""
 
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from mindgate.core.triage import triage
@@ -11,7 +12,8 @@ from mindgate.service.call import Call
 from mindgate.service.infer.evidence import Screened, evidence
 from mindgate.service.infer.forms import FormEstimator, Inferred
 from mindgate.service.infer.text import TextAssessor
-from mindgate.service.monitor.shadow import Compared, Shadow
+from mindgate.service.monitor.blocks import Block
+from mindgate.service.monitor.shadow import MOST_WAITING, Compared, Shadow
 from mindgate.service.validate.intake import Text
 from mindgate.text.crisis import Phrases
 from mindgate.text.questions import statement
@@ -23,6 +25,13 @@ class FormShadow(Shadow[Inferred]):
 
     def __init__(self, staged: Pool) -> None:
         super().__init__(CNN.name, staged)
+        self._block = Block(self._publish)
+
+    def offer(self, results: Sequence[Inferred]) -> None:
+        if self._pool.up():
+            taken = results[: MOST_WAITING - len(self._waiting)]
+            self._enqueue(taken, self._block)
+            self._skipped.inc(len(results) - len(taken))
 
     @cached_property
     def _estimator(self) -> FormEstimator:
@@ -46,18 +55,31 @@ class TextShadow(Shadow[Screened]):
     def __init__(self, staged: Pool, capacity: int, phrases: Phrases, turns: Turns) -> None:
         super().__init__(TEXT.name, staged)
         self._capacity, self._phrases, self._turns = capacity, phrases, turns
+        self._blocks: dict[Hashable, Block[Compared] | None] = {}  # None while passing people over
+
+    def offer(self, result: Screened, kind: Hashable, starts_block: bool) -> None:
+        """Takes every second block of the live metrics, whole, so that no two blocks overlap.
+
+        One in which anybody is not compared never fills, and so is never published.
+        """
+        if not self._pool.up():
+            self._blocks.clear()
+            return
+        is_full = len(self._waiting) >= MOST_WAITING
+        if starts_block:
+            is_due = not (is_full or self._blocks.get(kind))
+            self._blocks[kind] = Block(self._publish) if is_due else None
+        if block := self._blocks.get(kind):
+            self._enqueue([result], block)
+        elif is_full:
+            self._skipped.inc()
 
     @cached_property
     def _assessor(self) -> TextAssessor:
         return TextAssessor(self._pool, self._capacity, self._phrases, self._turns)
 
-    def _can_differ(self, result: Screened) -> bool:
-        read = [*result.texts.values(), *map(result.wordings.__getitem__, _wordings(result))]
-        is_whole = all(each.version for each in read) and not result.fault
-        return bool(read) and is_whole and not result.person.is_probe
-
     async def _compare(self, result: Screened, call: Call) -> Compared | None:
-        own, wordings = result.person.texts, _wordings(result)
+        own, wordings = result.person.texts, result.own_wordings()
         texts = [text._replace(explain=False) for text in own.values()]
         texts += [Text("questions", [statement(wording)]) for wording in wordings]
         assessed = await self._assessor.assess(texts, call)
@@ -67,12 +89,7 @@ class TextShadow(Shadow[Screened]):
             texts=dict(zip(own, assessed, strict=False)),
             wordings=dict(zip(wordings, assessed[len(own) :], strict=True)),
         )
-        return Compared(assessed[0].version, _outcome(result), _outcome(again), "interview" in own)
-
-
-def _wordings(screened: Screened) -> list[str]:
-    """This person's questions, where the model judged whether they are about risk."""
-    return [*{each.wording for each in screened.person.questions} & screened.wordings.keys()]
+        return Compared(assessed[0].version, _outcome(result), _outcome(again))
 
 
 def _outcome(screened: Screened) -> Outcome:

@@ -10,7 +10,6 @@ from mindgate.core.limits import MAX_ANSWERS
 from mindgate.core.messages import Language
 from mindgate.models import dass21
 from mindgate.service.infer.evidence import Screened, evidence
-from mindgate.service.monitor.results import count_priority
 from mindgate.service.respond import notices
 from mindgate.service.respond.instruments import whole
 from mindgate.service.respond.text import risk_flag, write_text
@@ -21,7 +20,9 @@ _PRIORITIES = {name: pb.Priority.Value(f"PRIORITY_{name.upper()}") for name in t
 _BYTES_FOR_REASONS, _INDICES_IN_ERRORS = 2500, 20
 
 
-def write_screen(screened: Screened, response: pb.ScreenResponse, language: Language) -> None:
+def write_screen(
+    screened: Screened, response: pb.ScreenResponse, language: Language
+) -> triage.Priority:
     person, known = screened.person, evidence(screened)
     priority, response.urgency, reasons = triage.triage(known)
     response.priority = _PRIORITIES[priority]
@@ -46,8 +47,7 @@ def write_screen(screened: Screened, response: pb.ScreenResponse, language: Lang
     if screened.texts or person.questions:
         response.comment_flags.extend(map(risk_flag, screened.flags("comments")))
         response.question_flags.extend(map(risk_flag, screened.flags("questions")))
-    if not person.is_probe:
-        count_priority(priority)
+    return priority
 
 
 def urgent_findings(screened: Screened, language: Language) -> pb.UrgentFindings:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mindgate.training.compare.differences import Comparison
 from mindgate.training.results import Table, number
 from mindgate.training.text.calibrating import results_of
-from mindgate.training.text.data import NAMES, Person, scores_of
+from mindgate.training.text.data import NAMES, Person, scales_in, scores_of
 from mindgate.training.text.measures import differences, measure
 
 _MEASURES = ("r", "MAE", "AUC", "Sensitivity", "Specificity", "Coverage")
@@ -22,7 +22,7 @@ def against_truth(comparison: Comparison, people: Sequence[Person]) -> Table:
             results_of(truth, [(each[row].estimates[0], each[row].estimates[1]) for row in both])
             for each in (comparison.old, comparison.new)
         )
-        for scale, before, after in zip(NAMES, old, new, strict=True):
+        for scale, before, after in ((NAMES[i], old[i], new[i]) for i in scales_in(truth)):
             figures, change = (measure(before), measure(after)), differences(after, before)
             rows += [
                 [f"{scale} {name}", *(number(f[name]) for f in figures), f"{change[name]:+z.3f}"]

@@ -47,7 +47,7 @@ def compare(
 ) -> None:
     """Run two versions of a model on the same people, and write a page of what differs.
 
-    If the table has PHQ-9 and GAD-7 scores, it also says which version is nearer to them.
+    If the table has PHQ-9 or GAD-7 scores, it also says which version is nearer to them.
     """
     if model not in SPECS:
         raise UserError(f"--model must be {' or '.join(SPECS)}.")
@@ -95,7 +95,7 @@ def _find(
 
 def _labelled(data: Path, options: LabelledOptions) -> list[Person]:
     try:
-        return read_people(data, options)
+        return read_people(data, options, needs_both=False)
     except UserError as error:
         if options.phq9 or options.gad7:
             raise

@@ -21,7 +21,7 @@ from mindgate.training.options import Bert
 from mindgate.training.results import show
 from mindgate.triton.command import Repository
 from mindgate.triton.digests import find_damage
-from mindgate.triton.repository import DEFAULT_REPOSITORY, MANIFEST, ModelFolder
+from mindgate.triton.repository import DEFAULT_REPOSITORY, LOCK, MANIFEST, ModelFolder
 
 Trained = Annotated[
     Path | None, typer.Option(help="A folder from `mindgate train`.", show_default="shipped")
@@ -96,6 +96,7 @@ def _bring_up_to_date(
     wanted: Precision | None,
     use_shipped: bool,
 ) -> None:
+    decided_on = folder.versions()
     source = named if named.own_parts else _unnamed_source(named, folder, wanted, use_shipped)
     if not (source and source.is_needed(folder, wanted)):
         return
@@ -106,7 +107,7 @@ def _bring_up_to_date(
     kept = newest and (source is not named or newest[1].precision is Precision.FP16)
     precision = wanted or (newest[1].precision if newest and kept else None)
     try:
-        _export(source, folder, bert, precision, lambda: source.is_needed(folder, wanted))
+        _export(source, folder, bert, precision, lambda: folder.versions() == decided_on)
     except UserError as error:
         if not newest or named.own_parts or wanted not in (None, newest[1].precision):
             raise
@@ -149,8 +150,8 @@ def _export(
     name, repository = source.spec.name, folder.path.parent
     _console.print(f"Exporting {name} to {repository} ...")
     try:
-        with FileLock(repository / ".lock"), _console.status("Converting and checking"):
-            # Another export may have done it while this one waited for the lock.
+        with FileLock(repository / LOCK), _console.status("Converting and checking"):
+            # Another export, or a promotion, may have come while this one waited for the lock.
             if still_needed():
                 _add_version(source, folder, bert, precision, stage)
     except OSError as error:

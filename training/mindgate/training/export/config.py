@@ -1,12 +1,14 @@
 """Each model's config.pbtxt, and the warm-up data that it names."""
 
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
+from google.protobuf import text_format
+from tritonclient.grpc.model_config_pb2 import ModelConfig
 from tritonclient.utils import np_to_triton_dtype
 
+from mindgate.core.errors import UserError
 from mindgate.models.spec import Spec, Tensor
 from mindgate.triton.repository import CONFIG, ModelFolder
 
@@ -81,11 +83,16 @@ def write_config(folder: Path, spec: Spec) -> None:
 
 def write_staged_config(folder: ModelFolder) -> None:
     """The live model's under another name, so that a version is tried as it would be served."""
-    staged = folder.staged.path
-    shutil.copytree(folder.path / "warmup", staged / "warmup", dirs_exist_ok=True)
-    config = (folder.path / CONFIG).read_text("utf-8")
-    renamed = re.sub(rf"(?<=[\"']){folder.path.name}(?=[\"'])", staged.name, config)
-    (staged / CONFIG).write_text(renamed, "utf-8")
+    try:
+        config = text_format.Parse((folder.path / CONFIG).read_text("utf-8"), ModelConfig())
+    except text_format.ParseError as error:
+        raise UserError(f"{folder.path / CONFIG} cannot be read: {error}") from None
+    config.name = folder.staged.path.name
+    # Triton warms a model up as part of its load, and serves nothing until every load has ended.
+    # A staged version that hung there would take the live ones with it. Vetting warms it instead.
+    config.ClearField("model_warmup")
+    folder.staged.path.mkdir(exist_ok=True)
+    (folder.staged.path / CONFIG).write_text(text_format.MessageToString(config), "utf-8")
 
 
 def _type(tensor: Tensor) -> str:

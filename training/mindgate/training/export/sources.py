@@ -96,9 +96,11 @@ class Source:
         def has_these(manifest: Manifest) -> bool:
             return manifest.weights == self.digest and precision in (None, manifest.precision)
 
-        current = has_these(live[0]) and live[0].exporter == exporter_of(self.spec)
-        held_back = folder.manifests(withdrawn=True) + folder.staged.manifests()
-        return not current and not any(map(has_these, held_back))
+        alike = [*filter(has_these, folder.manifests(withdrawn=True) + folder.staged.manifests())]
+        if not has_these(live[0]):
+            return not alike
+        # The live weights follow each new exporter, whatever became of other copies of them.
+        return all(each.exporter != exporter_of(self.spec) for each in (live[0], *alike))
 
     def _digests(self) -> list[str]:
         return [self.weights.digest]
