@@ -11,6 +11,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from mindgate.core.triage import PRIORITIES
+from mindgate.service.monitor.blocks import BLOCK
 from mindgate.v1 import screening_pb2 as pb
 from tests.scoring.in_process import run_score
 from tests.support import running_server
@@ -164,13 +165,15 @@ def test_a_rule_added_to_triage_alone_reaches_every_interface(server, tmp_path):
 
 def test_the_metric_counts_what_the_report_and_the_chart_show(server, tmp_path):
     header = [*(f"gad{item}" for item in range(1, 8)), QUESTIONS[0]]
-    rows = [[0] * 7 + ["是"], [0] * 6 + ["x", "否"], *[[0] * 7 + ["否"]] * 17]
+    rows = [[0] * 7 + ["是"], [0] * 6 + ["x", "否"], [0] * 7 + ["否"]]
     with running_server(f"--triton={server.triton}", "--workers=1", "--http-port=0") as gateway:
-        result = run_score(save(tmp_path / "t.csv", [header, *rows]), "--target", gateway.target)
-        assert [row["priority"] for row in result.rows[:3]] == ["urgent", "incomplete", "routine"]
-        r.extract(gateway, r.response([*r.by_code([0] * 9), r.item("extra", r.integer(2))]))
+        table = save(tmp_path / "t.csv", [header, *rows])
+        for _ in range(BLOCK):
+            result = run_score(table, "--target", gateway.target)
+            assert [row["priority"] for row in result.rows] == ["urgent", "incomplete", "routine"]
+            r.extract(gateway, r.response([*r.by_code([0] * 9), r.item("extra", r.integer(2))]))
         counts = [gateway.metric("mindgate_screenings_total", priority=each) for each in PRIORITIES]
-    assert counts == [1, 0, 2, 17]
+    assert counts == [BLOCK, 0, 2 * BLOCK, BLOCK]
 
 
 def test_words_in_an_odd_column_are_never_routine(server, bereft):

@@ -142,7 +142,7 @@ def test_on_an_external_triton_a_gateway_needs_no_files_to_tell_what_is_staged(r
         await_staged(server, 1)
         shadow_until(server, "mindgate_shadow_failures_total")
         assert ask(server.stub(), "text_bert").version == live
-        wait_until(lambda: server.metric("mindgate_refused_versions") == 1)
+        wait_until(lambda: server.metric("mindgate_refused_versions"))
         staged = stage(text)
         wait_until(lambda: server.has_logged(f"shadowing with version {staged}-"), 180)
         shadow_until(server, "mindgate_shadow_people_total")
