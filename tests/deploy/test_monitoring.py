@@ -92,7 +92,7 @@ def test_a_deaf_staged_version_fires_its_alert_changes_no_answer_and_fills_the_d
     done = mindgate("export", "--stage", "--text-weights", deaf, repository)
     assert done.returncode == 0, done.stderr
     assert "Flag: suicide or self harm" in done.stdout
-    wait_until(lambda: site.query('mindgate_model_version{role="staged"}'), 180)
+    (staged,) = wait_until(lambda: site.query('mindgate_model_version{role="staged"}'), 180)
 
     def has_fired():
         assert [*map(stub.Screen, people * 5)] == before * 5
@@ -101,7 +101,10 @@ def test_a_deaf_staged_version_fires_its_alert_changes_no_answer_and_fills_the_d
         return firing(site, "StagedLosesFlags")
 
     (alert,) = wait_until(has_fired, 180)
-    assert (alert["kind"], alert["version"][:2]) == ("suicide_or_self_harm", "2-")
+    assert (alert["kind"], alert["version"]) == (
+        "suicide_or_self_harm",
+        staged["metric"]["version"],
+    )
     assert site.gateway.metric("mindgate_shadow_priorities_total", priority="urgent", change="lost")
     assert site.gateway.metric("mindgate_shadow_flags_total", change="gained") == 0
     assert site.gateway.metric("mindgate_shadow_people_total") % 20 == 0

@@ -8,7 +8,6 @@ import pytest
 
 from mindgate.loadtest import samples
 from mindgate.models.dass21 import CNN
-from mindgate.models.served import SPECS
 from mindgate.training.export.config import write_staged_config
 from mindgate.triton.repository import ModelFolder
 from mindgate.v1 import screening_pb2 as pb
@@ -65,12 +64,11 @@ def shadow_until(server, metric, method="BatchAssessText", request=None):
 
 def test_promotion_under_load_fails_no_call_and_nobody_meets_the_version_before(site):
     server, text = site
-    live = text.versions()[0]
+    live, listed = text.versions()[0], server.stub().ListModels(pb.ListModelsRequest())
     with under_load(server) as outcomes:
         staged = stage(text)
         await_staged(server, 1)
-        listed = server.stub().ListModels(pb.ListModelsRequest()).models
-        assert [(each.name, each.version[:2]) for each in listed] == [(n, "1-") for n in SPECS]
+        assert server.stub().ListModels(pb.ListModelsRequest()) == listed
         assert {each.version for each in outcomes if each.model == "text_bert"} == {live}
         run("promote", text)
         await_version(server, staged)
@@ -115,7 +113,7 @@ def test_a_staged_cnn_shows_the_bands_that_it_would_lower(site, tmp_path):
     await_staged(server, 1)
     forms = pb.BatchScoreDass21Request(requests=samples.forms(500))
     replies = shadow_until(server, "mindgate_shadow_people_total", "BatchScoreDass21", forms)
-    assert {reply.model_version[:2] for reply in replies} == {"1-"}
+    assert {int(reply.model_version.partition("-")[0]) for reply in replies} == {cnn.versions()[0]}
 
     def bands(band, change):
         return server.metric("mindgate_shadow_bands_total", band=f"anxiety_{band}", change=change)
