@@ -29,9 +29,11 @@ class FormShadow(Shadow[Inferred]):
 
     def offer(self, results: Sequence[Inferred]) -> None:
         if self._pool.up():
-            taken = results[: MOST_WAITING - len(self._waiting)]
-            self._enqueue(taken, self._block)
-            self._skipped.inc(len(results) - len(taken))
+            room = MOST_WAITING - len(self._waiting)
+            if room:
+                self._enqueue(results[:room], self._block)
+            if len(results) > room:
+                self._skipped.inc(len(results) - room)
 
     @cached_property
     def _estimator(self) -> FormEstimator:
