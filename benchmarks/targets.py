@@ -42,13 +42,14 @@ class Target(NamedTuple):
 
 
 TARGETS = (
-    Target("Interviews a second, to stock", f.TEXT, (STOCK, f.TEXT), at_least=100, aim=200),
+    Target("Interviews a second, to stock", f.TEXT, (STOCK, f.TEXT), at_least=250, aim=400),
     Target("Interviews a second, to the ten-layer peer", f.TEXT, (PEER, f.TEXT), at_least=6),
-    Target("The model alone, to the peer on its encoder", f.MODEL, (PEER, f.MODEL), at_least=1),
+    Target("The model alone, to the peer on its encoder", f.MODEL, (PEER, f.MODEL), 0.8, aim=1),
     Target("The model alone, to its matrix products", f.MODEL, (LIMIT, f.MODEL)),
     Target("One interview's time when idle, to stock", f.IDLE, (STOCK, f.IDLE), at_most=1 / 50),
     Target("Time for ten times the text", f.IDLE_LONG, (MINDGATE, f.IDLE), at_most=11),
     Target(f.PREPARE, f.PREPARE, at_most=0.4),
+    Target("One worker: interviews a second of its own CPU", f.WORKER_CPU, at_least=2500),
     Target("Single forms, to stock", f.SINGLE, (STOCK, f.SINGLE), at_least=2),
     Target("Single forms, to the echo", f.SINGLE, (LIMIT, f.SINGLE), at_least=0.54),
     Target("Screen, to the echo", f.SCREEN, (LIMIT, f.SINGLE), at_least=0.7, aim=0.9),

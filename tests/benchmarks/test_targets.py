@@ -14,15 +14,15 @@ def text_rounds(*pairs):
 
 
 def test_ratios_are_taken_within_a_round_and_judged_by_their_median(capsys):
-    rounds = text_rounds((90, 1), (380, 4), (240, 2))
+    rounds = text_rounds((230, 1), (960, 4), (600, 2))
     print_report(rounds, [])
-    row = "| Interviews a second, to stock | 95.0 (90.0-120) | ≥ 100, aim 200 | MISSED |"
+    row = "| Interviews a second, to stock | 240 (230-300) | ≥ 250, aim 400 | MISSED |"
     assert row in capsys.readouterr().out.splitlines()
     assert missed(rounds) == ["Interviews a second, to stock"]
 
 
 def test_a_missed_aim_or_a_part_that_was_left_out_is_no_failure():
-    assert missed(text_rounds((150, 1))) == []
+    assert missed(text_rounds((300, 1))) == []
 
 
 @pytest.mark.parametrize("pair", [(0, 1), (150, 0)])
