@@ -58,7 +58,7 @@ def test_the_model_flags_no_other_language(text):
 
 
 def test_cantonese_and_a_bare_mention_need_a_surer_model():
-    assert strength("我哋到咗喇", 2) == 0 < strength("我哋到咗喇", 4)
+    assert strength("我哋到咗喇", 1) == 0 < strength("我哋到咗喇", 3)
     assert strength(NO_PHRASE, 0.5, 1) == 0 < strength(NO_PHRASE, 2, 1)
 
 

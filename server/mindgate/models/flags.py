@@ -19,7 +19,7 @@ _BY_GRAVITY = (1, 1.35, 1.7, 2.5, 3), (MENTION, 0.25, WISH, ACT, 1)
 # The model's logits at which it rules a risk out, starts to flag it, stops doubting, and is sure.
 _RULED_OUT, _FLAGGED, _LIKELY, _SURE = -4, 0, 1, 4
 # Taken off its logits for Cantonese, which it misreads more often. A person reads that anyway.
-_CANTONESE_DOUBT = 2.5
+_CANTONESE_DOUBT = 1.5
 # A phrase's strength by its gravity: if the model rules the risk out, and if it has no opinion.
 _PHRASE_ALONE = {1: (MENTION, MENTION), 2: (WISH, 0.55), 3: (ACT, 0.85)}
 
