@@ -180,6 +180,7 @@ KINDS = {
     "I've been cutting again.": "SUICIDE_OR_SELF_HARM",
     "这学期还行 gonna end it": "SUICIDE_OR_SELF_HARM",
     "上周发烧吃了好几天药": None,
+    "感冒了，连着吃了好几天药": None,
     "数学太难了，救命": None,
     "希望世界和平": None,
     "周末打游戏被队友坑了，被对面虐了一下午": None,

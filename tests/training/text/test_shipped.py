@@ -37,4 +37,4 @@ def test_joining_two_answers_hardly_moves_an_estimate(stub):
     ]
     scores = [assess(stub, answers).phq9.estimated_score for answers in joined]
     moves = [abs(score - assess(stub, INTERVIEW).phq9.estimated_score) for score in scores]
-    assert max(moves) < 1.5 and sum(moves) / len(moves) < 0.5
+    assert max(moves) < 0.8 and sum(moves) / len(moves) < 0.5

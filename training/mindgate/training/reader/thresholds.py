@@ -17,7 +17,7 @@ _UNSEEN_SHARE = 0.08
 # For each kind of risk, the most that it may flag of each group's harmless parts.
 _FALSE_FLAGS = {
     "risks": (0.07, 0.045, 0.015, 0.01),  # written to look like a risk
-    "doubted": (0.07, 0.032, 0.012, 0.025),  # real, and once mistaken for one
+    "doubted": (0.07, 0.032, 0.009, 0.025),  # real, and once mistaken for one
     "labelled": (0.015, 0.01, 0.005, 0.003),
 }
 _CALLED_PRESENT = 0.07  # of the tokens of denied, past and borrowed symptoms in real sentences

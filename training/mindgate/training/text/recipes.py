@@ -54,7 +54,7 @@ class Preset(StrEnum):
 FULL = Recipe()
 SERVED = Recipe(
     architecture=Architecture(compact=True, layers=None),
-    written_weight=0.08,
+    written_weight=0.3,
     token_learning_rate=2e-3,
     input_dropout=0.75,
     answer_dropout=0.2,
