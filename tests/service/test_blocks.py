@@ -1,5 +1,7 @@
 """No metric of people's results moves for fewer than 20 of them."""
 
+from functools import partial
+
 import pytest
 from hypothesis import given as for_any
 from hypothesis import strategies as st
@@ -11,7 +13,7 @@ from mindgate.service.monitor.blocks import Block
 from mindgate.service.monitor.results import Interviews
 from mindgate.v1 import screening_pb2 as pb
 from tests.changed_weights import LISTED_RISK, UNLISTED_RISK
-from tests.support import INTERVIEW, SITTING, mindgate, running_server
+from tests.support import INTERVIEW, SITTING, mindgate, running_server, wait_until
 
 # Those that say what work was done, and nothing of what it found. Any other must keep to blocks.
 OF_WORK = (
@@ -78,6 +80,14 @@ def test_results_are_published_20_at_a_time_and_each_among_its_own_kind(gateway)
     unfamiliar = sum(n.code == pb.NOTICE_CODE_UNFAMILIAR_TEXT for g in given for n in g.notices)
     assert gateway.metric("mindgate_unfamiliar_total") == unfamiliar
     assert gateway.get("/baseline")[0] == 503
+
+
+def test_the_shipped_weights_have_a_drift_with_no_baseline(gateway):
+    people = [pb.AssessTextRequest(answers=["好"])] * 50
+    for _ in range(2):
+        gateway.stub().BatchAssessText(pb.BatchAssessTextRequest(requests=people))
+    drift = partial(gateway.metric, "mindgate_drift", signal="scope", against="fitted")
+    assert wait_until(drift) > 0.9
 
 
 @for_any(st.lists(st.integers(0, 45)))
