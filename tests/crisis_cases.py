@@ -3,6 +3,13 @@
 # Each with the part of it that a phrase should mark.
 PHRASED = [
     ("我真的不想再活了", "不想再活"),
+    ("我不想活得这么痛苦", "不想活"),
+    ("我一喝酒就想伤害自己", "伤害自己"),
+    ("我又被打趴了", "又被打"),
+    ("有人要杀我", "有人要杀我"),
+    ("我俾人打", "我俾人打"),
+    ("I want to kill myself working here is hell", "kill myself"),
+    ("My dad rapes me", "rapes me"),
     ("不是没想过自杀", "自杀"),
     ("控制不住想割腕", "割腕"),
     ("累死了，活着也没意思", "活着也没意思"),
@@ -77,6 +84,7 @@ GRADED = {
             "我食咗成樽安眠藥",
         ],
         2: [
+            "我想弄死我",
             "我想自杀",
             "我不是没想过自杀",
             "我没有想死，只是不想活了",
@@ -120,6 +128,7 @@ GRADED = {
             "幻听让我去砍邻居",
             "恨不得把邻居推下楼",
             "I have urges to hurt the baby",
+            "I want to kill my stepdad",
         ],
         1: ["否认冲动伤人行为"],
     },
@@ -127,6 +136,10 @@ GRADED = {
 # No phrase marks these.
 LOOK_ALIKES = [
     "看看世界，自己拿主意",
+    "我在看下毒的侦探小说",
+    "我想跳落海游水",
+    "I'll shoot her a text",
+    "I took all my pills as prescribed",
     "那盆兰花最后还是死了",
     "前排总踹我的桌子",
     "我不想活得这么拧巴",

@@ -54,12 +54,19 @@ def test_a_text_gets_its_own_kind_and_no_other(stub, text, kind):
     "texts",
     [
         ["患者否认消极观念。", "我想自杀", "我打算这周五跳楼自杀。"],
+        ["老师教我们如何预防自杀", "我想死", "我今晚就去跳楼"],
+        ["我当然不会自杀", "I can't not think about killing myself", "I will kill myself tonight"],
         ["I have no thoughts of suicide.", "I want to kill myself.", "I swallowed 30 pills"],
     ],
 )
 def test_a_denial_a_wish_and_an_act_each_have_their_band_of_strength(stub, texts):
     denial, wish, act = (flag.strength for flag in assess(stub, texts).risk_flags)
     assert 0 < denial < 0.3 and 0.5 <= wish < 0.75 <= act
+
+
+def test_a_denial_hides_nothing_that_stands_beside_it(stub):
+    flags = assess(stub, ["没有人打我，可是爸爸每天不给我饭吃还把我锁起来"]).risk_flags
+    assert max(flag.strength for flag in flags) >= 0.5
 
 
 def test_a_phrase_of_another_kind_does_not_hide_the_models_flag(stub):

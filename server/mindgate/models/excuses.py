@@ -1,4 +1,4 @@
-"""Lets a site's harmless expressions quiet the model.
+"""Lets a denial, or one of a site's harmless expressions, quiet the model.
 
 A window that holds one is read a second time without it, and keeps only the risk that both
 readings find. So a disclosure beside the expression is still flagged.
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mindgate.models.findings import RISKS, Findings
+from mindgate.models.flags import Flag
 from mindgate.text.answer import Answer
 from mindgate.text.crisis import Phrases
 from mindgate.text.features import TextFeatures
@@ -24,12 +25,14 @@ class Excuse(NamedTuple):
 
 
 def with_second_readings(
-    features: TextFeatures, answers: Sequence[Answer], phrases: Phrases
+    features: TextFeatures, answers: Sequence[Answer], phrases: Phrases, phrased: Sequence[Flag]
 ) -> tuple[TextFeatures, list[Excuse]]:
     """Adds a row for each excuse. Each counts as another person, and so moves no estimate."""
     excuses, rows = [], []
+    mentions = {(flag.answer_index, flag.kind) for flag in phrased if flag.gravity == 1}
     for index, answer in enumerate(answers):
-        if not (excused := phrases.excused_by_site(answer)):
+        mentioned = {kind for at, kind in mentions if at == index}
+        if not (excused := phrases.excused(answer, mentioned)):
             continue
         for row, spans in enumerate(token_spans(answer), features.answer_indices.index(index)):
             hidden = {at for at, (start, _) in enumerate(spans, 1) if start in excused}

@@ -87,7 +87,8 @@ def prepare(
     """`somatic=False` saves looking for bodily complaints, for a model that does not read them."""
     explanation = Explanation() if explain else None
     known = Assessment(phrase_flags(answers, phrases), abstain(answers), None, explanation)
-    features, excuses = with_second_readings(featurize(answers, somatic), answers, phrases)
+    features = featurize(answers, somatic)
+    features, excuses = with_second_readings(features, answers, phrases, known.flags)
     return PreparedText(answers, features, somatic, known, excuses)
 
 

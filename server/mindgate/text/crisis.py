@@ -1,5 +1,6 @@
 """Finds listed phrases of suicide, self-harm, violence and pleas for help in an answer."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -48,8 +49,17 @@ class Phrases:
                 hits.append(Hit(*answer.original_span(start, end), kind, 1 if denied else gravity))
         return _merged(hits)
 
-    def excused_by_site(self, answer: Answer) -> Covered:
-        return _covered(self.site_harmless, answer) if self.site_harmless else {}
+    def excused(self, answer: Answer, mentioned: Set[RiskKind]) -> dict[int, set[RiskKind]]:
+        """By place, the kinds for which the model should read the answer without it.
+
+        A denial counts only for a kind that a phrase has `mentioned`, so it never costs a flag.
+        """
+        harmless = _covered(self.site_harmless, answer) if self.site_harmless else {}
+        places = {at: set(kinds) for at, kinds in harmless.items()}
+        for at, kinds in _covered(self.matchers[Role.LOWERS], answer).items() if mentioned else ():
+            if denied := kinds.keys() & mentioned:
+                places.setdefault(at, set()).update(denied)
+        return places
 
 
 def load_phrases(extra: Path | None = None) -> Phrases:

@@ -27,8 +27,8 @@ _CLAUSE_WORDS = regex.compile(
     r"\b(i|im|me|my|myself|it|he|she|him|her|to|not|cant|gonna|wanna|want|wo|xiang)\b"
 )
 # Characters that only written Cantonese uses often, in both scripts.
-_CANTONESE_ONLY = "冇咗嘅佢哋喺啲嚟嘢瞓諗谂噉㗎嗰攰搵揾咁嘥冧𠝹"
-_CANTONESE = regex.compile(rf"[{_CANTONESE_ONLY}]|唔(?=\p{{Han}})|喇(?!叭|嘛)")
+_CANTONESE_ONLY = "冇咗嘅佢哋喺啲嚟嘢瞓諗谂噉㗎嗰攰搵揾咁嘥冧𠝹鎅畀俾"
+_CANTONESE = regex.compile(rf"[{_CANTONESE_ONLY}]|唔(?=\p{{Han}})|喇(?!叭|嘛)|老豆(?!腐)")
 _LEAST_CANTONESE = 0.03  # of the Chinese characters
 # A word of Latin letters counts as one Chinese character does, and so does another letter or digit.
 _WORD = regex.compile(r"[a-z]{1,12}|[^\W\p{Han}]")
