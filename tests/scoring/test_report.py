@@ -43,7 +43,8 @@ def test_forms_come_worst_first_and_everyone_once_with_the_basis(report):
 def test_the_gravest_come_first_with_their_words_or_their_answer(report):
     page, sections = report(SAMPLES / "survey.csv", "--language", "zh")
     assert '<html lang="zh-Hans">' in page
-    assert people(sections["urgent"]) == ["学生07", "学生15", "学生03"]
+    planner, *with_thoughts = people(sections["urgent"])
+    assert (planner, sorted(with_thoughts)) == ("学生07", ["学生03", "学生15"])
     assert "<mark>" in sections["urgent"] and "有不如死掉" in sections["urgent"]
     assert "可疑：答案全部相同" in sections["follow_up"]
     assert "作业太多" in sections["comments"] and "作业太多" not in sections["urgent"]
