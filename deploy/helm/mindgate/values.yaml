@@ -27,7 +27,7 @@ gateway:
   instrumentsConfigMap: ""
   # Further options of `mindgate serve`. Each replaces any that the chart sets.
   env:
-    # One for each core. A worker feeds Triton about 1,500 interviews a second.
+    # One for each core. A worker feeds Triton about 1,000 interviews a second.
     MINDGATE_WORKERS: 2
   resources:
     requests: {cpu: 2, memory: 1Gi}
