@@ -2,8 +2,6 @@
 
 import re
 import time
-import urllib.error
-import urllib.request
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -116,12 +114,11 @@ def _wave(server: servers.Server, flood: Flood, plan: Plan, processes: ProcessPo
 
 
 def _is_ready(server: servers.Server) -> bool:
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with direct.open(f"http://{server.admin}/readyz", timeout=5):
-            return True
-    except (urllib.error.URLError, TimeoutError):
+        server.get("/readyz")
+    except OSError:
         return False
+    return True
 
 
 def main(

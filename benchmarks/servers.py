@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -52,6 +53,13 @@ class Server:
     @property
     def grpc(self) -> Port:
         return Port(self.name, self.connection)
+
+    def get(self, path: str) -> bytes:
+        """From its admin port, past any proxy. Raises OSError unless it answers with success."""
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"http://{self.admin}{path}", timeout=5) as response:
+            body: bytes = response.read()
+        return body
 
     def memory(self) -> Memory:
         parts = self._of_each(psutil.Process.memory_full_info)

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import time
-import urllib.request
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
@@ -32,12 +31,10 @@ def _set_staged(server: servers.Server, repository: Path, is_staged: bool) -> No
                 write_staged_config(folder)
         else:
             folder.unstage()
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for _ in range(_LOAD_TIMEOUT):
         time.sleep(1)
-        with direct.open(f"http://{server.admin}/metrics", timeout=5) as response:
-            if response.read().count(b'role="staged"') == len(SPECS) * is_staged:
-                return
+        if server.get("/metrics").count(b'role="staged"') == len(SPECS) * is_staged:
+            return
     raise TimeoutError("The gateway did not follow the staged versions.")
 
 
