@@ -71,9 +71,8 @@ class Finder:
         cells = self._table.pooled(series.columns).most_common(6)
         labels = {tick(c).words for c, _ in cells if not re.fullmatch(r"\w?\w?\d*", c, re.ASCII)}
         forms = (each for each in INSTRUMENTS.values() if each.answers[2:] and not each.long_forms)
-        forms = (
-            each for each in forms if each.items[1].text["en"]
-        )  # SDS and SAS have the same labels
+        # Forms without wording are left out, since SDS and SAS have the same labels.
+        forms = (each for each in forms if each.items[1].text["en"])
         known = {each: len({meaning(label, each) for label in labels} - {None}) for each in forms}
         labelled = [each for each, count in known.items() if count == max(2, *known.values())]
         return labelled or [INSTRUMENTS[id] for id in DASS if self._has_dass or series.is_dass]
