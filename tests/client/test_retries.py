@@ -101,3 +101,30 @@ def test_a_newer_servers_enum_value_does_not_lose_the_result():
 def test_errors_cross_process_boundaries():
     error = pickle.loads(pickle.dumps(InvalidArgument("answers[3]", "too large")))
     assert (error.field, str(error)) == ("answers[3]", "answers[3]: too large")
+
+
+def many_blocking(target, people, results):
+    with Client(target) as client:
+        results.extend(client.assess_text_many(people))
+
+
+def many_awaiting(target, people, results):
+    async def run():
+        async with AsyncClient(target) as client:
+            async for result in client.assess_text_many(people):
+                results.append(result)
+
+    asyncio.run(run())
+
+
+@pytest.mark.parametrize("assess", [many_blocking, many_awaiting])
+def test_a_batch_sent_ahead_is_retried_and_outlives_an_error_in_the_callers_iterable(assess):
+    def people():
+        yield from [["好"]] * 130
+        raise OSError("the database has gone")
+
+    results = []
+    with faulty_server(success, DOWN) as server, pytest.raises(OSError, match="database"):
+        assess(server.target, people(), results)
+    assert [len(request.requests) for _, request, *_ in server.calls] == [64, 64, 64]
+    assert len(results) == 128

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
-from typing import Self
+from typing import Any, Self
 
 import grpc
 
@@ -45,12 +45,10 @@ class AsyncClient(BaseClient):
         )
         return await self._run(calls.screen(sitting, explain), request_id)
 
-    async def screen_many(
+    def screen_many(
         self, sittings: Iterable[Sitting], *, explain: bool = False, request_id: str | None = None
     ) -> AsyncIterator[ScreenResult | MindgateError]:
-        for call in calls.screen_many(sittings, explain):
-            for result in await self._run(call, request_id):
-                yield result
+        return self._run_all(calls.screen_many(sittings, explain), request_id)
 
     async def list_instruments(self) -> list[Instrument]:
         return await self._run(calls.list_instruments(), None)
@@ -71,28 +69,24 @@ class AsyncClient(BaseClient):
             calls.score_dass21(Form(answers, age, gender, education)), request_id
         )
 
-    async def score_dass21_many(
+    def score_dass21_many(
         self, forms: Iterable[Form], *, request_id: str | None = None
     ) -> AsyncIterator[Dass21Result | MindgateError]:
-        for call in calls.score_dass21_many(forms):
-            for result in await self._run(call, request_id):
-                yield result
+        return self._run_all(calls.score_dass21_many(forms), request_id)
 
     async def assess_text(
         self, answers: Iterable[str], *, explain: bool = False, request_id: str | None = None
     ) -> TextResult:
         return await self._run(calls.assess_text(answers, explain), request_id)
 
-    async def assess_text_many(
+    def assess_text_many(
         self,
         people: Iterable[Iterable[str]],
         *,
         explain: bool = False,
         request_id: str | None = None,
     ) -> AsyncIterator[TextResult | MindgateError]:
-        for call in calls.assess_text_many(people, explain):
-            for result in await self._run(call, request_id):
-                yield result
+        return self._run_all(calls.assess_text_many(people, explain), request_id)
 
     async def list_models(self) -> list[Model]:
         return await self._run(calls.list_models(), None)
@@ -107,13 +101,40 @@ class AsyncClient(BaseClient):
         await self.close()
 
     async def _run(self, call: calls.Call[calls.Result], request_id: str | None) -> calls.Result:
+        return call.read(await self._response(call, request_id))
+
+    async def _run_all(
+        self, batches: calls.Batches[calls.Result], request_id: str | None
+    ) -> AsyncIterator[calls.Result | MindgateError]:
+        call = next(batches, None)
+        sent = await self._send(call, request_id)
+        while call:
+            following = next(batches, None)
+            response = await self._response(call, request_id, sent)
+            sent = await self._send(following, request_id)
+            for result in call.read(response):
+                yield result
+            call = following
+
+    async def _send(self, call: calls.Call[Any] | None, request_id: str | None) -> Any:
+        if call is None or call.request is None:
+            return None
+        keywords = Attempts(self._policy, call, request_id).keywords()
+        sent = getattr(self._stub, call.method)(call.request, **keywords)
+        await asyncio.sleep(0)  # gRPC sends it from a task of its own.
+        return sent
+
+    async def _response(
+        self, call: calls.Call[Any], request_id: str | None, sent: Any = None
+    ) -> Any:
         method = getattr(self._stub, call.method)
         attempts = Attempts(self._policy, call, request_id)
         response = None
         while call.request is not None and response is None:
             try:
-                response = await method(call.request, **attempts.keywords())
+                response = await (sent or method(call.request, **attempts.keywords()))
                 self._policy.has_answered = True
             except grpc.RpcError as failure:
+                sent = None
                 await asyncio.sleep(attempts.pause_after(failure))
-        return call.read(response)
+        return response

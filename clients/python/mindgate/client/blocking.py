@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Self
+from typing import Any, Self
 
 import grpc
 
@@ -53,8 +53,7 @@ class Client(BaseClient):
         self, sittings: Iterable[Sitting], *, explain: bool = False, request_id: str | None = None
     ) -> Iterator[ScreenResult | MindgateError]:
         """Yield each person's result, or the error for that person alone, in order."""
-        for call in calls.screen_many(sittings, explain):
-            yield from self._run(call, request_id)
+        return self._run_all(calls.screen_many(sittings, explain), request_id)
 
     def list_instruments(self) -> list[Instrument]:
         """Each questionnaire's items, labels, bands and ages."""
@@ -80,8 +79,7 @@ class Client(BaseClient):
         self, forms: Iterable[Form], *, request_id: str | None = None
     ) -> Iterator[Dass21Result | MindgateError]:
         """Yield each form's result, or the error for that form alone, in order."""
-        for call in calls.score_dass21_many(forms):
-            yield from self._run(call, request_id)
+        return self._run_all(calls.score_dass21_many(forms), request_id)
 
     def assess_text(
         self, answers: Iterable[str], *, explain: bool = False, request_id: str | None = None
@@ -97,8 +95,7 @@ class Client(BaseClient):
         request_id: str | None = None,
     ) -> Iterator[TextResult | MindgateError]:
         """Yield each person's result, or the error for that person alone, in order."""
-        for call in calls.assess_text_many(people, explain):
-            yield from self._run(call, request_id)
+        return self._run_all(calls.assess_text_many(people, explain), request_id)
 
     def list_models(self) -> list[Model]:
         """Each model's version, training data, measured quality and limits."""
@@ -114,13 +111,37 @@ class Client(BaseClient):
         self.close()
 
     def _run(self, call: calls.Call[calls.Result], request_id: str | None) -> calls.Result:
+        return call.read(self._response(call, request_id))
+
+    def _run_all(
+        self, batches: calls.Batches[calls.Result], request_id: str | None
+    ) -> Iterator[calls.Result | MindgateError]:
+        """While the server has one batch, the last one's results are read and the next is made."""
+        call = next(batches, None)
+        sent = self._send(call, request_id)
+        while call:
+            following = next(batches, None)
+            response = self._response(call, request_id, sent)
+            sent = self._send(following, request_id)
+            yield from call.read(response)
+            call = following
+
+    def _send(self, call: calls.Call[Any] | None, request_id: str | None) -> Any:
+        if call is None or call.request is None:
+            return None
+        keywords = Attempts(self._policy, call, request_id).keywords()
+        return getattr(self._stub, call.method).future(call.request, **keywords)
+
+    def _response(self, call: calls.Call[Any], request_id: str | None, sent: Any = None) -> Any:
+        """`sent` is a first attempt that is under way."""
         method = getattr(self._stub, call.method)
         attempts = Attempts(self._policy, call, request_id)
         response = None
         while call.request is not None and response is None:
             try:
-                response = method(call.request, **attempts.keywords())
+                response = sent.result() if sent else method(call.request, **attempts.keywords())
                 self._policy.has_answered = True
             except grpc.RpcError as failure:
+                sent = None
                 time.sleep(attempts.pause_after(failure))
-        return call.read(response)
+        return response

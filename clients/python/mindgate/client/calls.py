@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from mindgate.client import responses
 from mindgate.client.errors import InvalidArgument, MindgateError, from_status
@@ -90,12 +90,23 @@ def _single(method: str, row: Row[Any], read: Callable[[Any], Result]) -> Call[R
 def _batched(
     method: str, rows: Iterable[Row[Any]], most: int, read: Callable[[Any], Result]
 ) -> Batches[Result]:
-    start = 0
-    for batch in _groups(rows, most):
-        sent = {at: row.request for at, row in enumerate(batch, start) if row.request is not None}
-        request = getattr(pb, f"{method}Request")(requests=sent.values()) if sent else None
-        yield Call(method, request, _timeout(batch), partial(_merge, batch, read), places=[*sent])
-        start += len(batch)
+    start, kind = 0, getattr(pb, f"{method}Request")
+    try:
+        for batch in _groups(rows, most):
+            sent = {n: row.request for n, row in enumerate(batch, start) if row.request is not None}
+            request, merge = (
+                kind(requests=sent.values()) if sent else None,
+                partial(_merge, batch, read),
+            )
+            yield Call(method, request, _timeout(batch), merge, places=[*sent])
+            start += len(batch)
+    except Exception as error:
+        # The caller's iterable is read ahead, so its error waits behind the results before it.
+        yield Call(method, None, 0, partial(_raise, error))
+
+
+def _raise(error: Exception, response: None) -> NoReturn:
+    raise error
 
 
 def _groups(rows: Iterable[Row[Any]], most: int) -> Iterator[list[Row[Any]]]:

@@ -18,7 +18,7 @@ _MISSING = re.compile(
 _CODE_FIRST = re.compile(
     r"[(\[]?(\d)(?!\d|[-~.,]\d| ?(?:[或到至和]|or|to) ?\d\W*$)分?[ .、)\]:=,\-–—]*(.*[^\W\d_].*)"
 )
-_CODE_LAST = re.compile(r"(.*[^\W\d_].*?)(?: ?[(\[=:] ?| - | )(\d)分?[)\]]?|(a|ao0)(\d)")
+_CODE_LAST = re.compile(r"([\W\d_]*+..*?)(?: ?[(\[=:] ?| - | )(\d)分?[)\]]?|(a|ao0)(\d)")
 _LETTER_FIRST = re.compile(r"^\(?[a-e][.、):] ?(?=.)")
 # A question that allows several ticks exports them all in one cell.
 _SEVERAL = re.compile(
