@@ -39,6 +39,7 @@ class Memory(NamedTuple):
 
     pss: float
     rss: float
+    anonymous: float  # not pages of files, which a host may take back at any time
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Server:
 
     def memory(self) -> Memory:
         parts = self._of_each(psutil.Process.memory_full_info)
-        return Memory(sum(part.pss for part in parts) / 1e9, sum(part.rss for part in parts) / 1e9)
+        each = ((part.pss, part.rss, part.rss - part.shared) for part in parts)
+        return Memory(*(sum(sizes) / 1e9 for sizes in zip(*each, strict=True)))
 
     def cpu_seconds(self) -> float:
         return sum(times.user + times.system for times in self._of_each(psutil.Process.cpu_times))

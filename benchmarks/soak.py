@@ -102,8 +102,8 @@ def _soak(
             events.pop(at)()
         if len(weighings) / _WEIGHINGS < share < 1:
             weighings.append(memory := server.memory())
-            line = f"{result.seconds:4.0f} s: PSS {memory.pss:.3f} GB, RSS {memory.rss:.3f} GB"
-            print(line, flush=True)
+            sizes = f"PSS {memory.pss:.3f} GB, anonymous {memory.anonymous:.3f} GB"
+            print(f"{result.seconds:4.0f} s: {sizes}", flush=True)
 
     with ThreadPoolExecutor(1) as beside:
         over_http = replace(plan, http=True), outages["HTTP"].note
@@ -151,12 +151,11 @@ def _check_calls(transport: str, result: Result, outage: _Outage, killed: float)
 
 
 def _check_memory(weighings: list[Memory]) -> dict[str, bool]:
-    # RSS, since PSS moves whenever another program maps the same libraries.
-    rss = [memory.rss for memory in weighings[len(weighings) // 3 :]]
-    slope, start = linear_regression(range(len(rss)), rss)
-    growth, peak = slope * len(rss) / start, max(weighings)
+    sizes = [memory.anonymous for memory in weighings[len(weighings) // 3 :]]
+    slope, start = linear_regression(range(len(sizes)), sizes)
+    growth, peak = slope * len(sizes) / start, max(weighings)
     return {
-        f"RSS over the last two thirds, by a fitted line: {growth:+.1%}": growth <= _LEVEL,
+        f"Anonymous memory over the last two thirds, fitted: {growth:+.1%}": growth <= _LEVEL,
         f"Peak: PSS {peak.pss:.2f} GB, RSS {peak.rss:.2f} GB": peak.pss <= MEMORY_LIMIT_GB,
     }
 

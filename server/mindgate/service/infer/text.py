@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from mindgate.core import limits
@@ -106,10 +105,13 @@ class TextAssessor:
             too_long = Message("refusal.windows", most=text.TEXT.max_rows, count=rows)
             return Assessed(assessment, fault=Fault(too_long, given.field))
         pool = self._batcher.pool
-        reply: Reply = ModelDown(pool.spec.name).fault
-        if pool.up():  # It reads text that gets an abstention too, for crisis language.
-            infer = partial(self._batcher.infer, prepared.features, rows, work, call)
-            reply = await infer() if rows else ((), pool.newest())
+        reply: Reply
+        if not pool.up():
+            reply = ModelDown(pool.spec.name).fault
+        elif rows:  # It reads text that gets an abstention too, for crisis language.
+            reply = await self._batcher.infer(prepared.features, rows, work, call)
+        else:
+            reply = (), pool.newest()
         if isinstance(reply, Fault):
             self._batcher.count_unread(reply)
             return Assessed(assessment, fault=reply)

@@ -91,28 +91,32 @@ def padded_layout_of(token_ids_WL: Tensor) -> Layout:
 
 
 def attend(qkv_T3H: Tensor, layout: Layout, heads: int) -> Tensor:
-    """Self-attention within each window."""
+    """Self-attention within each window. D is a head's width."""
+    width = qkv_T3H.shape[1] // (3 * heads)
     if layout.is_padded:
-        return _attend_in_group(qkv_T3H, layout.masks[0], heads, fused=True)
-    mixed = []
+        by_head = qkv_T3H.view(len(layout.length_W), -1, 3, heads, width).permute(2, 0, 3, 1, 4)
+        return _attend_in_group(by_head, layout.masks[0], fused=True)
+    # One copy both pads a group and sets each head's rows together.
+    rows_ND, mixed = qkv_T3H.view(-1, width), []
+    offsets = torch.arange(3 * heads, device=rows_ND.device).view(3, 1, heads, 1)
     for slots_WL, mask in zip(layout.slots, layout.masks):  # noqa: B905 (TorchScript has no strict)
-        padded = qkv_T3H.index_select(0, slots_WL.flatten())
+        taken = offsets.add(slots_WL[:, None], alpha=3 * heads)
+        by_head = rows_ND.index_select(0, taken.flatten()).unflatten(0, taken.shape)
         # On windows this short, a CPU's fused kernel is slower, and its gradient 3 times so.
-        mixed.append(_attend_in_group(padded, mask, heads, fused=not padded.is_cpu))
+        mixed.append(_attend_in_group(by_head, mask, fused=not by_head.is_cpu))
     return torch.cat(mixed).index_select(0, layout.slot_T)
 
 
-def _attend_in_group(qkv: Tensor, mask: Tensor, heads: int, fused: bool) -> Tensor:
-    """A row for each slot, in and out."""
-    windows, _, _, length = mask.shape
-    by_head = qkv.view(windows, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
+def _attend_in_group(by_head: Tensor, mask: Tensor, fused: bool) -> Tensor:
+    """From [3, W, heads, L, D] to a row for each slot."""
+    _, windows, heads, length, width = by_head.shape
     if fused:
         q, k, v = by_head.unbind(0)
         out = F.scaled_dot_product_attention(q, k, v, mask)
     else:
-        q, k, v = by_head.flatten(1, 2).contiguous().unbind(0)
+        q, k, v = by_head.flatten(1, 2).unbind(0)
         hidden = (~mask).expand(-1, heads, -1, -1).flatten(0, 1).to(q.dtype) * -1e4
-        scores = torch.baddbmm(hidden, q, k.transpose(1, 2), alpha=q.shape[2] ** -0.5)
+        scores = torch.baddbmm(hidden, q, k.transpose(1, 2), alpha=width**-0.5)
         # In bf16 a row that is no multiple of 32 takes twice as long.
         shares = scores.softmax(2, dtype=torch.float32).to(v.dtype)
         out = torch.bmm(shares, v).unflatten(0, (windows, heads))
@@ -131,12 +135,17 @@ class Neighbours(nn.Module):
 
     def forward(self, x_TH: Tensor, layout: Layout) -> Tensor:
         # [SEP] and [CLS] neither give nor take, so nothing reaches across two windows.
-        inner_T1, shares = layout.inner_T1.to(x_TH.dtype), self.shares.to(x_TH.dtype).unbind(0)
-        around, tokens = F.pad(x_TH * inner_T1, (0, 0, 2, 2)), x_TH.shape[0]
-        added_TH = around[:tokens] * shares[0]
-        for index, offset in enumerate([1, 3, 4]):
-            added_TH.addcmul_(around[offset : offset + tokens], shares[index + 1])
-        return torch.addcmul(x_TH, added_TH, inner_T1)
+        inner_T1 = layout.inner_T1.to(x_TH.dtype)
+        shares_5H = torch.cat([self.shares[:2], torch.zeros_like(self.shares[:1]), self.shares[2:]])
+        # As a picture one pixel high, since that convolution reads the channels where they lie.
+        picture = (x_TH * inner_T1)[None, None].permute(0, 3, 1, 2)
+        kernel = shares_5H.T[:, None, None].to(x_TH.dtype)
+        # This is conv2d without cuDNN, which would build a plan for each new count of tokens.
+        added = torch._convolution(
+            picture, kernel, None, [1, 1], [0, 2], [1, 1], False, [0, 0], len(kernel),
+            benchmark=False, deterministic=False, cudnn_enabled=False, allow_tf32=False,
+        )  # fmt: skip
+        return torch.addcmul(x_TH, added[0, :, 0].T, inner_T1)
 
 
 class Layer(nn.Module):
@@ -148,6 +157,7 @@ class Layer(nn.Module):
         self.mix = nn.Linear(shape.hidden, shape.hidden)
         self.attention_norm = nn.LayerNorm(shape.hidden, eps=1e-12)
         self.up = nn.Linear(shape.hidden, shape.intermediate)
+        self.gelu = nn.GELU()
         self.down = nn.Linear(shape.intermediate, shape.hidden)
         self.output_norm = nn.LayerNorm(shape.hidden, eps=1e-12)
 
@@ -165,7 +175,7 @@ class Layer(nn.Module):
         return out_TH
 
     def _feed(self, x_TH: Tensor) -> Tensor:
-        out_TH: Tensor = self.down(F.gelu(self.up(x_TH)))
+        out_TH: Tensor = self.down(self.gelu(self.up(x_TH)))
         return out_TH
 
 
