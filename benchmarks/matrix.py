@@ -13,7 +13,7 @@ _TYPES = {"fp32": torch.float32, "fp16": torch.half, "bf16": torch.bfloat16, "in
 
 
 def tokens_a_second(precision: str) -> float:
-    """As if every core did as well as one does at its best."""
+    """As if every core did as well as one does at its best, and every product had that type."""
     torch.set_num_threads(1)
     shape = shape_of(TextSource().parts.reader)
     wide, hidden = shape.intermediate, shape.hidden

@@ -39,7 +39,7 @@ class Memory(NamedTuple):
 
     pss: float
     rss: float
-    anonymous: float  # not pages of files, which a host may take back at any time
+    anonymous: float  # and shared memory, but not files, whose pages a host may take back
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,7 @@ class Server:
         return body
 
     def memory(self) -> Memory:
-        parts = self._of_each(psutil.Process.memory_full_info)
-        each = ((part.pss, part.rss, part.rss - part.shared) for part in parts)
-        return Memory(*(sum(sizes) / 1e9 for sizes in zip(*each, strict=True)))
+        return Memory(*(sum(sizes) / 1e9 for sizes in zip(*self._of_each(_bytes), strict=True)))
 
     def cpu_seconds(self) -> float:
         return sum(times.user + times.system for times in self._of_each(psutil.Process.cpu_times))
@@ -76,6 +74,12 @@ class Server:
             with suppress(psutil.NoSuchProcess):
                 readings.append(read(process))
         return readings
+
+
+def _bytes(process: psutil.Process) -> tuple[int, int, int]:
+    whole, maps = process.memory_full_info(), process.memory_maps()
+    own = sum(each.rss if each.path.startswith("/dev/shm") else each.anonymous for each in maps)
+    return whole.pss, whole.rss, own
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from mindgate.models.text import join_people
 from mindgate.text.answer import read_answer
 from mindgate.text.features import featurize
 
-_CHECKED = 15  # answers kept out of calibration
+_CHECKED = 19  # answers kept out of calibration. Both parts disclose each kind of risk.
 
 
 def calibration_batch() -> Arrays:
