@@ -16,12 +16,12 @@ from mindgate.training.reader.network import Reader
 _UNSEEN_SHARE = 0.08
 # For each kind of risk, the most that it may flag of each group's harmless parts.
 _FALSE_FLAGS = {
-    "risks": (0.07, 0.045, 0.015, 0.01),  # written to look like a risk
-    "doubted": (0.07, 0.032, 0.009, 0.025),  # real, and once mistaken for one
-    "labelled": (0.015, 0.01, 0.005, 0.003),
+    "risks": (0.05, 0.03, 0.01, 0.007),  # written to look like a risk
+    "doubted": (0.05, 0.022, 0.006, 0.018),  # real, and once mistaken for one
+    "labelled": (0.01, 0.007, 0.0035, 0.002),
 }
 _CALLED_PRESENT = 0.07  # of the tokens of denied, past and borrowed symptoms in real sentences
-_MOST_MOVE = 2.5  # logits: few passages set these, and so must not move them far
+_MOST_MOVE = 4  # logits: few passages set these, and so must not move them far
 _PARTS_A_PASS = 64
 
 
