@@ -12,6 +12,7 @@ from mindgate.models.manifest import Precision
 from mindgate.models.served import SPECS
 from mindgate.models.text import TEXT
 from mindgate.training import weights
+from mindgate.training.encoder.precision import Int8Linear
 from mindgate.training.export import invented, served_text, sources
 from mindgate.training.export.command import export
 from mindgate.training.export.config import config_text
@@ -122,3 +123,15 @@ def test_only_the_full_bert_needs_the_hub_and_its_absence_gets_one_message(tmp_p
     assert "could not be downloaded" in done.stderr
     assert "MINDGATE_BERT" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@torch.no_grad()
+def test_int8_is_close_despite_an_outlying_channel_and_ignores_batch_mates():
+    torch.manual_seed(0)
+    linear, x = torch.nn.Linear(64, 32), torch.randn(50, 64)
+    x[:, 3] += 200
+    quantized = Int8Linear(linear, x)
+    step = x.abs().amax(1, keepdim=True) / 127
+    plain_error = (linear((x / step).round() * step) - linear(x)).abs().mean()
+    assert (quantized(x) - linear(x)).abs().mean() < plain_error / 4
+    assert torch.allclose(quantized(torch.cat([x, 1000 * x]))[:50], quantized(x), atol=1e-5)

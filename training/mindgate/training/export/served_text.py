@@ -149,9 +149,9 @@ class FullBert(nn.Module):
         return [shares_WF, crisis_W1]
 
 
-def _is_compact(model: nn.Module | None) -> bool:
+def is_compact(model: nn.Module | None) -> bool:
     """Whether its estimates come from a compact encoder, and not from the full BERT."""
-    return isinstance(model, ServedText) and (model.head is not None or _is_compact(model.inner))
+    return isinstance(model, ServedText) and (model.head is not None or is_compact(model.inner))
 
 
 def converted(trained: ServedText, precision: str, sample_WL: Tensor) -> ServedText:
@@ -164,7 +164,7 @@ def converted(trained: ServedText, precision: str, sample_WL: Tensor) -> ServedT
     elif isinstance(inner, ServedText):
         inner = converted(inner, precision, sample_WL)
     # Beside the full BERT the reader's share is small, so it need not pay for int8's rounding.
-    own = precision if _is_compact(trained) or precision != "int8" else "fp32"
+    own = precision if is_compact(trained) or precision != "int8" else "fp32"
     reader = convert(trained.reader, own, sample_WL)
     reader.correction = trained.reader.correction
     reader.encoder.words.half()  # as it is stored, so this loses nothing and halves the file

@@ -85,7 +85,7 @@ def _most_suspect(reader: Reader, sources: dict[str, list[str]], workspace: Work
 def _risks(reader: Reader, texts: list[str], workspace: Workspace) -> Tensor:
     """Each text's highest logit of any kind."""
     sample_WL = next(in_batches(_rows(texts[:100])[0], _BATCH_TOKENS))
-    fast = convert(reader, precisions_here()[0], sample_WL).to(DEVICE)
+    fast = convert(reader, precisions_here(compact=True)[0], sample_WL).to(DEVICE)
 
     def risks(token_ids_WL: Tensor, layout: Layout) -> Tensor:
         risk_TK = fast.cues(fast.encoder(token_ids_WL, layout)[-1]).risk_TK
