@@ -1,6 +1,5 @@
 """Floods a server past its capacity, while plain forms come by the other transport."""
 
-import os
 import re
 import time
 from collections import Counter
@@ -127,20 +126,14 @@ def main(
     seconds: Annotated[float, typer.Option(help="Of each wave.")] = 4,
     deadline: Annotated[float, typer.Option(help="Of each call in a flood.")] = 30,
     only: Annotated[str, typer.Option(help="A pattern for the rows to run.")] = "",
-    apart: Annotated[bool, typer.Option(help="Give the generators half of the cores.")] = True,
 ) -> None:
     """Exits with 1 if goodput is under 80%, 1% of the forms are late, or readiness fails."""
     plan, waves = Plan(seconds, warmup=1.5, timeout=deadline), []
-    cores = sorted(os.sched_getaffinity(0))
-    half = len(cores) // 2
-    theirs, ours = (cores[half:], cores[:half]) if apart and half else (cores, cores)
-    os.sched_setaffinity(0, theirs)  # A process inherits this.
     with (
         servers.exported(repository) as path,
         servers.mindgate(path) as server,
         ProcessPoolExecutor(3, get_context("spawn")) as processes,
     ):
-        os.sched_setaffinity(0, ours)
         assert server.http
         list(processes.map(time.sleep, [1] * 3))  # so that all have started
         print("| Flood | Offered | Goodput | Forms within 1 s | Ready | Turned away as |")
