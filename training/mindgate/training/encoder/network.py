@@ -135,17 +135,13 @@ class Neighbours(nn.Module):
 
     def forward(self, x_TH: Tensor, layout: Layout) -> Tensor:
         # [SEP] and [CLS] neither give nor take, so nothing reaches across two windows.
-        inner_T1 = layout.inner_T1.to(x_TH.dtype)
-        shares_5H = torch.cat([self.shares[:2], torch.zeros_like(self.shares[:1]), self.shares[2:]])
-        # As a picture one pixel high, since that convolution reads the channels where they lie.
-        picture = (x_TH * inner_T1)[None, None].permute(0, 3, 1, 2)
-        kernel = shares_5H.T[:, None, None].to(x_TH.dtype)
-        # This is conv2d without cuDNN, which would build a plan for each new count of tokens.
-        added = torch._convolution(
-            picture, kernel, None, [1, 1], [0, 2], [1, 1], False, [0, 0], len(kernel),
-            benchmark=False, deterministic=False, cudnn_enabled=False, allow_tf32=False,
-        )  # fmt: skip
-        return torch.addcmul(x_TH, added[0, :, 0].T, inner_T1)
+        # A convolution is quicker, but rounds otherwise and so would move stored models' estimates.
+        inner_T1, shares = layout.inner_T1.to(x_TH.dtype), self.shares.to(x_TH.dtype).unbind(0)
+        around, tokens = F.pad(x_TH * inner_T1, (0, 0, 2, 2)), x_TH.shape[0]
+        added_TH = around[:tokens] * shares[0]
+        for index, offset in enumerate([1, 3, 4]):
+            added_TH.addcmul_(around[offset : offset + tokens], shares[index + 1])
+        return torch.addcmul(x_TH, added_TH, inner_T1)
 
 
 class Layer(nn.Module):
