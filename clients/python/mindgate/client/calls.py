@@ -94,10 +94,8 @@ def _batched(
     try:
         for batch in _groups(rows, most):
             sent = {n: row.request for n, row in enumerate(batch, start) if row.request is not None}
-            request, merge = (
-                kind(requests=sent.values()) if sent else None,
-                partial(_merge, batch, read),
-            )
+            request = kind(requests=sent.values()) if sent else None
+            merge = partial(_merge, batch, read)
             yield Call(method, request, _timeout(batch), merge, places=[*sent])
             start += len(batch)
     except Exception as error:
