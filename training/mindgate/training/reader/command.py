@@ -66,10 +66,6 @@ def train(
     pool: Annotated[
         int, typer.Option(min=1000, help="How many characters the teacher labels.")
     ] = 1_200_000,
-    blend: Annotated[
-        float,
-        typer.Option(min=0, max=1, help="How far to go back to the first weights at the end."),
-    ] = 0,
     out: Out = Path("weights", READER.name),
     epochs: Annotated[int | None, typer.Option(min=1, show_default="8, or 4 with --start")] = None,
     seed: Seed = 0,
@@ -102,7 +98,7 @@ def train(
         if start:
             passages += mistaken_passages(reader, material.harmless_stretches(speakers), workspace)
         rate, usual_epochs = _FURTHER if start else _FIRST
-        reader = fit(reader, passages, epochs or usual_epochs, rate, seed, workspace, blend)
+        reader = fit(reader, passages, epochs or usual_epochs, rate, seed, workspace)
         model = LocalModel(ServedText(reader))
         tested = [person for person in everybody if is_held_out(person.answers)]
         rates = flags.measure(model, messages.test, tested, seed)

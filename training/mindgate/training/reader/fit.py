@@ -35,10 +35,7 @@ def fit(
     rate: float,
     seed: int,
     workspace: Workspace,
-    blend: float = 0,
 ) -> Reader:
-    """`blend` is the share of the way that the weights go back to their start, at the end."""
-    first = [parameter.detach().cpu().clone() for parameter in reader.parameters()]
     at_start = copy.deepcopy(reader.encoder).to(DEVICE, FAST_FLOAT)
     reader.to(DEVICE)
     training = [passage for passage in passages if not is_unseen(passage)]
@@ -59,9 +56,7 @@ def fit(
         return loss
 
     optimize(reader, loss_at, len(batches), rate, workspace, ("reader", passages, epochs, seed))
-    for parameter, was in zip(reader.cpu().parameters(), first, strict=True):
-        parameter.data.lerp_(was, blend)
-    set_thresholds(reader, [*filter(is_unseen, passages)])
+    set_thresholds(reader.cpu(), [*filter(is_unseen, passages)])
     return reader
 
 

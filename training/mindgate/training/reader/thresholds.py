@@ -21,7 +21,7 @@ _FALSE_FLAGS = {
     "labelled": (0.01, 0.007, 0.0035, 0.002),
 }
 _CALLED_PRESENT = 0.07  # of the tokens of denied, past and borrowed symptoms in real sentences
-_MOST_MOVE = 4  # logits: few passages set these, and so must not move them far
+_MOST_MOVE = 2.5  # logits: few passages set these, and so must not move them far
 _PARTS_A_PASS = 64
 
 
