@@ -5,7 +5,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mindgate.core.errors import Fault, Refusal
@@ -74,18 +74,25 @@ def test_a_flood_is_refused_and_leaves_room_and_half_the_time_to_the_other_trans
     assert Counter(call.transport for call in pieces[:33])["grpc"] == 15
 
 
-def test_lanes_that_fill_by_turns_stay_within_the_bound(clock):
-    async def scene():
-        worker, calls, most = Worker(clock), [], 0
-        for _ in range(200):
-            calls += [worker.start(LARGE * times) for times in (1, 4)]
-            calls += [worker.start(LARGE * times, transport="grpc") for times in (1, 4)]
-            await asyncio.sleep(0)
-            most = max(most, worker.turns.admission.held)
-        await asyncio.gather(*calls, return_exceptions=True)
-        return most
+LANES = [(LARGE * times, transport) for times in (1, 4) for transport in ("http", "grpc")]
 
-    assert asyncio.run(scene()) < (4 << 20) + 10 * LARGE  # and one call in each lane
+
+@settings(deadline=None, derandomize=True, max_examples=25)
+@given(rounds=st.lists(st.lists(st.sampled_from(LANES), max_size=8), max_size=20))
+@example(rounds=[LANES] * 200)
+@example(rounds=[[lane] * 60 for lane in LANES])
+def test_the_nth_fullest_lane_keeps_to_an_nth_of_the_bound(clock, rounds):
+    async def scene():
+        worker, calls = Worker(clock), []
+        for arrivals in rounds:
+            calls += [worker.start(size, transport=transport) for size, transport in arrivals]
+            await asyncio.sleep(0)
+            held = sorted((lane.held for lane in worker.turns._lanes.values()), reverse=True)
+            for nth, size in enumerate(held, 1):
+                assert size < (4 << 20) / nth + 4 * LARGE + 1024  # and the call that filled it
+        await asyncio.gather(*calls, return_exceptions=True)
+
+    asyncio.run(scene())
 
 
 def test_refusals_leave_most_of_the_time_to_the_calls_that_were_admitted(clock):

@@ -36,7 +36,7 @@ class Turns:
         self.pace = Pace(1e-7)
         self.admission = Admission(self, _CAPACITY)
         self._lanes: defaultdict[tuple[str, int], _Lane] = defaultdict(_Lane)
-        self._busy: set[_Lane] = set()  # those in which a call waits
+        self._busy: dict[_Lane, None] = {}  # those in which a call waits. The first wins a tie.
         self._lane: _Lane | None = None  # whose turn it is
         self._call: Call | None = None
         self._began = self._clock = 0.0
@@ -77,7 +77,7 @@ class Turns:
         else:
             turn: asyncio.Future[None] = asyncio.Future()
             (lane.waiting.appendleft if has_begun else lane.waiting.append)(turn)
-            self._busy.add(lane)
+            self._busy[lane] = None
             await turn
         self._call, self._began = call, monotonic()
 
@@ -97,7 +97,7 @@ class Turns:
             lane = min(self._busy, key=attrgetter("seconds"))
             turn = lane.waiting.popleft()
             if not lane.waiting:
-                self._busy.remove(lane)
+                del self._busy[lane]
             if not turn.done():
                 turn.set_result(None)
                 self._give_turn(lane)
