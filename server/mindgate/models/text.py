@@ -27,7 +27,7 @@ from mindgate.text.risk import RiskKind
 from mindgate.text.rows import SOMATIC_FEATURES, WINDOW
 from mindgate.text.somatic import Complaint
 
-_LEAST_WORK = 50  # characters that a person counts as, however few they wrote
+LEAST_WORK = 50  # characters that a person counts as, however few they wrote
 # The strength of a suicide flag beside which a negative screen is withheld: that of a wish for
 # PHQ-9, and that of a plan or an act for GAD-7.
 _TOO_GRAVE = (WISH, ACT)
@@ -78,7 +78,7 @@ class PreparedText:
 
 def work(answers: Sequence[Answer]) -> int:
     """Characters after cleaning, which can make one into several."""
-    return max(_LEAST_WORK, sum(len(answer.text) for answer in answers))
+    return max(LEAST_WORK, sum(len(answer.text) for answer in answers))
 
 
 def prepare(

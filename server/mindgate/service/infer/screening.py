@@ -8,7 +8,7 @@ from mindgate.core.errors import Fault, Refusal
 from mindgate.core.instruments import BLANK
 from mindgate.core.messages import Message
 from mindgate.models import dass21
-from mindgate.models.text import Assessment
+from mindgate.models.text import LEAST_WORK, Assessment
 from mindgate.service.call import Call
 from mindgate.service.infer.evidence import Screened
 from mindgate.service.infer.forms import FormEstimator, Inferred
@@ -18,7 +18,6 @@ from mindgate.service.validate.intake import Intake, Text
 from mindgate.text.questions import needs_model, statement
 
 _NOTHING_FOUND = Scan({}, {})
-_LEAST_CHARACTERS = 50  # that a wording counts as, since each is a job of its own for the model
 
 
 class Screener:
@@ -79,7 +78,7 @@ class Screener:
             self._forms.admission.check(call)
         if any(person.texts or person.questions for person in people):
             count = sum(sum(map(len, text.answers)) for text in texts)
-            count += sum(max(len(wording), _LEAST_CHARACTERS) for wording in wordings)
+            count += sum(max(len(wording), LEAST_WORK) for wording in wordings)  # each is a job
             count += sum(
                 map(len, {q.answer for each in people for q in each.questions if q.is_chosen})
             )
