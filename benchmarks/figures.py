@@ -25,6 +25,7 @@ IN_ORDER = (
     PREPARE := "Preparing an interview, ms of CPU",
     WORKER := "One worker, instant model: interviews a second",
     WORKER_CPU := "The same, a second of its own CPU",
+    WORKER_BATCHED := "The same, in batches of 32",
     SINGLE := "Single forms a second",
     SCREEN := "The same, through Screen",
     SCREEN_HTTP := "The same, through Screen over HTTP",

@@ -24,7 +24,7 @@ from mindgate.v1 import screening_pb2 as pb
 
 TEXT_CALLERS = 16
 FORM_CALLERS = 64
-BATCH, BATCH_CALLERS = 500, 4
+BATCH, TEXT_BATCH, BATCH_CALLERS = 500, 32, 4
 FORMS_BESIDE_TEXT = 100  # a second
 _SINGLE_FORMS = 2000  # distinct ones
 
@@ -53,10 +53,9 @@ class Scenarios:
 
     def one_worker(self, server: Server, people: People) -> Figures:
         """For a gateway whose model answers at once."""
-        load, before = Callers(text_calls(people), FORM_CALLERS), server.cpu_seconds()
-        result = self.loads.for_a_time(server.grpc, [load], self.seconds, warm_up=False)
-        per_cpu_second = result.tallies["text"].rows / (server.cpu_seconds() - before)
-        return {named.WORKER: result.throughput("text"), named.WORKER_CPU: per_cpu_second}
+        rate, own = self._worker(server, Callers(text_calls(people), FORM_CALLERS))
+        _, batched = self._worker(server, Callers(text_calls(people, TEXT_BATCH), BATCH_CALLERS))
+        return {named.WORKER: rate, named.WORKER_CPU: own, named.WORKER_BATCHED: batched}
 
     def single_forms(self, server: Server) -> Figures:
         calls = form_calls(self.forms[:_SINGLE_FORMS])
@@ -81,6 +80,13 @@ class Scenarios:
             named.BUSY_FORM: 1000 * (tallies["forms"].latency.percentile(99) or nan),
             named.BUSY_TEXT: 1000 * (tallies["text"].latency.percentile(50) or nan),
         }
+
+    def _worker(self, server: Server, load: Callers) -> tuple[float, float]:
+        """Interviews a second by the clock, and a second of the server's own CPU."""
+        before = server.cpu_seconds()
+        result = self.loads.for_a_time(server.grpc, [load], self.seconds, warm_up=False)
+        used = server.cpu_seconds() - before
+        return result.throughput("text"), result.tallies["text"].rows / used
 
     def _text(self, server: Server, people: People, callers: int) -> float:
         # One caller's figure is a mean of many times, which settles sooner.

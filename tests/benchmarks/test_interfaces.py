@@ -51,4 +51,5 @@ def test_the_instant_model_gives_estimates_through_the_real_gateway():
             results = list(client.assess_text_many(person.answers for person in people))
     assert scenarios.loads.failures == []
     assert measured[figures.WORKER_CPU] > 0
+    assert measured[figures.WORKER_BATCHED] > 0
     assert {result.phq9.estimated_score for result in results} == {5}
