@@ -125,7 +125,7 @@ class Turns:
         if Part.MODEL in self.parts:
             everyone, precision = self.samples.everyone, self.manifest.precision.value
             tokens = sum(map(len, inputs.token_windows(everyone))) / len(everyone)
-            rate = _apart("benchmarks.matrix:tokens_a_second", self._torchscript, precision)
+            rate = _apart("benchmarks.matrix:tokens_a_second", precision)
             figures[named.MODEL] = rate / tokens
         return figures
 

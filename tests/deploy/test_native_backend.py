@@ -26,7 +26,7 @@ pytestmark = [
     ),
 ]
 # In points. The exporter allows the same between a served model and the trained one.
-TOLERANCES = {"fp16": 0.1, "bf16": 0.5}
+TOLERANCES = {"fp16": 0.1, "bf16": 0.5, "int8": 0.5}
 PEOPLE = [
     *(CONTENT, TROUBLED, INTERVIEW, CONTENT + TROUBLED, ["".join(INTERVIEW + TROUBLED)]),
     *([*CONTENT[:count], *TROUBLED[count:]] for count in range(1, 6)),

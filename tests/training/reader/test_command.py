@@ -3,6 +3,7 @@ import json
 import pytest
 import torch
 
+from mindgate.core.errors import UserError
 from mindgate.models.card import Card
 from mindgate.training import weights
 from mindgate.training.encoder.network import Encoder, EncoderShape
@@ -75,6 +76,27 @@ def test_a_reader_learns_from_its_teacher_what_no_label_tells_it(
     card = weights.load(tmp_path / "reader", weights.READER).info.card
     metrics = {metric.name: metric.value for metric in card.metrics}
     assert metrics["crisis_recall"] > 0.9 > 0.2 > metrics["crisis_unrelated_flagged"]
+
+
+def test_a_blend_lies_between_its_start_and_the_reader_that_was_trained(
+    sentences, files, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(material, "written_passages", list)
+    card, start = Card(training_data="Random.", metrics=[], limits=[]), tmp_path / "start"
+    storage.save(start, weights.READER, Reader(Encoder(SHAPE)), SHAPE, card, [])
+
+    def head(folder):
+        return storage.state_of(weights.load(folder, weights.READER))["hidden.weight"]
+
+    def trained(blend):
+        out = tmp_path / f"blend {blend}"
+        command.train(sentences, *files, start=start, blend=blend, out=out, work=tmp_path)
+        return head(out)
+
+    whole = trained(0) - head(start)
+    assert (trained(0.25) - head(start)).norm() / whole.norm() == pytest.approx(0.75, abs=0.02)
+    with pytest.raises(UserError, match="--start"):
+        command.train(sentences, *files, blend=0.5, work=tmp_path)
 
 
 def test_an_evaluation_writes_its_tables(sentences, tmp_path):

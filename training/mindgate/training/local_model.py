@@ -17,7 +17,7 @@ from mindgate.training.device import DEVICE
 from mindgate.training.encoder.precision import precisions_here
 from mindgate.training.export.assembly import assemble
 from mindgate.training.export.formats.stored import MODEL_FILE
-from mindgate.training.export.served_text import ServedText, is_compact
+from mindgate.training.export.served_text import ServedText
 from mindgate.training.export.sources import TextSource
 from mindgate.training.export.torchscript import in_precision, run
 from mindgate.training.workspace import progress
@@ -31,7 +31,7 @@ class LocalModel:
         self, model: ServedText, precision: Precision | None = None, phrases: Phrases | None = None
     ) -> None:
         """By default in the precision that an export would take here."""
-        precision = precision or Precision(precisions_here(is_compact(model))[0])
+        precision = precision or Precision(precisions_here()[0])
         self._model: torch.nn.Module = in_precision(model, precision).to(DEVICE)
         self._phrases = phrases or load_phrases()
 

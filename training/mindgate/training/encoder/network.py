@@ -153,6 +153,7 @@ class Layer(nn.Module):
         self.mix = nn.Linear(shape.hidden, shape.hidden)
         self.attention_norm = nn.LayerNorm(shape.hidden, eps=1e-12)
         self.up = nn.Linear(shape.hidden, shape.intermediate)
+        self.gelu = nn.GELU()
         self.down = nn.Linear(shape.intermediate, shape.hidden)
         self.output_norm = nn.LayerNorm(shape.hidden, eps=1e-12)
 
@@ -170,7 +171,7 @@ class Layer(nn.Module):
         return out_TH
 
     def _feed(self, x_TH: Tensor) -> Tensor:
-        out_TH: Tensor = self.down(F.gelu(self.up(x_TH)))
+        out_TH: Tensor = self.down(self.gelu(self.up(x_TH)))
         return out_TH
 
 

@@ -12,16 +12,14 @@ Network = TypeVar("Network", bound=nn.Module)  # one that takes token ids and th
 _FLOATS = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
 
-def precisions_here(compact: bool = False) -> list[str]:
+def precisions_here() -> list[str]:
     """What this machine runs fast, fastest first."""
     if torch.cuda.is_available():
         return ["fp16", "fp32"]
     cpu = torch.cpu.get_capabilities()
     # Without these instructions PyTorch emulates the type, far slower than fp32.
     fast = {"int8": cpu.get("avx512_vnni"), "bf16": cpu.get("avx512_bf16") or cpu.get("bf16")}
-    # A compact encoder's products are too small to repay converting to and from int8.
-    order = ["bf16", "int8"] if compact else ["int8", "bf16"]
-    return [*(name for name in order if fast[name]), "fp32"]
+    return [*filter(fast.get, fast), "fp32"]
 
 
 def convert(encoder: Network, precision: str, sample_ids_WL: Tensor) -> Network:

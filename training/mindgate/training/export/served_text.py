@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from mindgate.models.findings import OWN_TOKENS
 from mindgate.text.risk import RiskKind
+from mindgate.training.encoder.fixed_range import use_levels
 from mindgate.training.encoder.network import (
     Encoder,
     Layout,
@@ -19,7 +20,7 @@ from mindgate.training.encoder.network import (
     padded_layout_of,
     window_means,
 )
-from mindgate.training.encoder.precision import convert
+from mindgate.training.encoder.precision import convert, precisions_here
 from mindgate.training.reader.network import Reader
 from mindgate.training.text.distance import Distance
 from mindgate.training.text.head import Estimates, Groups, PersonHead, WindowHead, groups_of
@@ -149,27 +150,33 @@ class FullBert(nn.Module):
         return [shares_WF, crisis_W1]
 
 
-def is_compact(model: nn.Module | None) -> bool:
-    """Whether its estimates come from a compact encoder, and not from the full BERT."""
-    return isinstance(model, ServedText) and (model.head is not None or is_compact(model.inner))
-
-
 def converted(trained: ServedText, precision: str, sample_WL: Tensor) -> ServedText:
     """A copy whose work on each token is in that precision. What follows stays in fp32."""
+    if precision != "int8":
+        return _around(convert(trained.reader, precision, sample_WL), trained, precision, sample_WL)
+    reader = copy.deepcopy(trained.reader)
+    rest = torch.bfloat16 if "bf16" in precisions_here() else torch.float32
+    use_levels(reader.encoder, rest)
+    for head in (reader.hidden, reader.out):
+        head.to(rest)
+    return _around(reader, trained, precision, sample_WL)
+
+
+def _around(reader: Reader, trained: ServedText, precision: str, sample_WL: Tensor) -> ServedText:
+    """The other parts of `trained`, converted, around a reader that has been."""
     head, inner = copy.deepcopy(trained.head), trained.inner
     pads = precision == "fp16"  # It is for a GPU, so its checks on a CPU should run what that will.
     if isinstance(inner, FullBert):
         encoder = convert(inner.encoder, precision, sample_WL)
         inner = FullBert(encoder, inner.head, inner.crisis, pads)
     elif isinstance(inner, ServedText):
-        inner = converted(inner, precision, sample_WL)
-    # Beside the full BERT the reader's share is small, so it need not pay for int8's rounding.
-    own = precision if is_compact(trained) or precision != "int8" else "fp32"
-    reader = convert(trained.reader, own, sample_WL)
+        # An older reader has no fixed ranges, and measuring them takes longer than bf16.
+        own = "bf16" if precision == "int8" and "bf16" in precisions_here() else precision
+        inner = _around(convert(inner.reader, own, sample_WL), inner, precision, sample_WL)
     reader.correction = trained.reader.correction
     reader.encoder.words.half()  # as it is stored, so this loses nothing and halves the file
     if head and head.tokens:
-        head.tokens.detect.to(reader.encoder.positions.weight.dtype)
+        head.tokens.detect.to(reader.hidden.bias.dtype)
     rest = trained.inner_flags, trained.inner_scope, trained.crisis
     return ServedText(reader, trained.distance, head, inner, *rest, pads).eval()
 

@@ -24,7 +24,8 @@ _EXPORTERS = {
     "tensorflow": ["export/savedmodel.py", "dass21/network.py"],
     "pytorch": [
         *("export/torchscript.py", "export/served_text.py", "export/assembly.py"),
-        *("encoder/network.py", "encoder/precision.py", "reader/network.py"),
+        *("encoder/network.py", "encoder/precision.py", "encoder/fixed_range.py"),
+        "reader/network.py",
         *("text/head.py", "text/distance.py", "text/storage.py", "export/formats/networks.py"),
     ],
 }

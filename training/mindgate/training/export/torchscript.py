@@ -14,7 +14,7 @@ from mindgate.training.encoder.precision import precisions_here
 from mindgate.training.export import invented
 from mindgate.training.export.assembly import assemble
 from mindgate.training.export.formats.stored import MODEL_FILE
-from mindgate.training.export.served_text import ServedText, converted, is_compact
+from mindgate.training.export.served_text import ServedText, converted
 from mindgate.training.export.sources import TextSource
 
 # How far any output may be from the trained model's: points for scores, and logits.
@@ -31,7 +31,7 @@ def export_torchscript(
     checks = [(inputs, run(trained, inputs)) for inputs in invented.check_batches()]
     wanted = wanted or source.fixed_precision
     path = folder / MODEL_FILE
-    for precision in [wanted] if wanted else map(Precision, precisions_here(is_compact(trained))):
+    for precision in [wanted] if wanted else map(Precision, precisions_here()):
         served = in_precision(trained, precision)
         manifest = source.manifest(precision, run(served, TEXT.probe), _PROBE_TOLERANCE)
         served.manifest = torch.tensor([*manifest.model_dump_json().encode()], dtype=torch.uint8)

@@ -7,6 +7,7 @@ from typing import Annotated
 import torch
 import typer
 
+from mindgate.core.errors import UserError
 from mindgate.models.card import Card, Metric
 from mindgate.models.text import TEXT
 from mindgate.tables.options import Panel, with_table_options
@@ -62,6 +63,9 @@ def train(
     start: Annotated[
         Path | None, typer.Option(help="An earlier reader to go on from, in place of --encoder.")
     ] = None,
+    blend: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of --start's weights in the result.")
+    ] = 0,
     teacher: Annotated[Path | None, typer.Option(help="A folder from `train teacher`.")] = None,
     pool: Annotated[
         int, typer.Option(min=1000, help="How many characters the teacher labels.")
@@ -77,6 +81,8 @@ def train(
 
     People's scores choose only whom the test counts as well. After an interruption, it resumes.
     """
+    if blend and not start:
+        raise UserError("--blend needs the reader to blend with: name it with --start.")
     base = stored.load(start, READER) if start else stored.load(encoder, ENCODER)
     taught_by = stored.load(teacher, TEACHER) if teacher else None
     messages, everybody = read_messages(texts), read_people(people, table, say)
@@ -98,7 +104,7 @@ def train(
         if start:
             passages += mistaken_passages(reader, material.harmless_stretches(speakers), workspace)
         rate, usual_epochs = _FURTHER if start else _FIRST
-        reader = fit(reader, passages, epochs or usual_epochs, rate, seed, workspace)
+        reader = fit(reader, passages, epochs or usual_epochs, rate, seed, workspace, blend)
         model = LocalModel(ServedText(reader))
         tested = [person for person in everybody if is_held_out(person.answers)]
         rates = flags.measure(model, messages.test, tested, seed)
@@ -108,13 +114,18 @@ def train(
         method = f"For a present symptom, on {len(test):,} held-out model-labelled sentences."
         metric = Metric(name="symptom_f1", value=round(symptoms.f1, 4), method=method)
         counts = Counter(passage.group for passage in passages)
+        learnt = {
+            "model-labelled sentences": counts["labelled"] + counts["doubted"],
+            "model-written cases": len([*material.written_passages()]),
+            "texts with PsySUICIDE's labels": len(messages.training),
+            "passages of harmless sources": counts["mistaken"],
+            "sentences that a tuned BERT judged": counts["taught"],
+        }
         about = (
             f"{base.info.card.training_data.partition(_ABOUT)[0].strip()} {_ABOUT} "
-            f"{counts['labelled'] + counts['doubted']:,} model-labelled sentences, "
-            f"{len([*material.written_passages()]):,} model-written cases, "
-            f"{len(messages.training):,} texts with PsySUICIDE's labels, "
-            f"{counts['mistaken']:,} passages of harmless sources, and "
-            f"{counts['taught']:,} sentences that a tuned BERT judged."
+            + ("an earlier reader, then " if start else "")
+            + ", ".join(f"{count:,} {what}" for what, count in learnt.items() if count)
+            + "."
         )
         metrics = [metric, *(row.metric() for row in rates)]
         card = Card(training_data=about, metrics=metrics, limits=_LIMITS)

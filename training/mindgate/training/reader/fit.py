@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from mindgate.models.findings import Status
 from mindgate.text.risk import MAX_GRAVITY
 from mindgate.training.device import DEVICE, FAST_FLOAT, mixed_precision
+from mindgate.training.encoder.fixed_range import round_weights, watching_overflow
 from mindgate.training.encoder.network import layout_of
 from mindgate.training.optimizers import optimize
 from mindgate.training.reader.examples import Batch, as_batch, epoch_of
@@ -21,6 +22,7 @@ from mindgate.training.reader.thresholds import is_unseen, set_thresholds
 from mindgate.training.workspace import Workspace
 
 _ANCHOR_WEIGHT = 0.8  # holds the states near the first ones, which the estimate needs whole
+_OVERFLOW_WEIGHT = 0.04  # holds the layers' inputs within the range of int8
 # How often an epoch takes each passage of these groups, which are small or matter most.
 _REPEATS = {
     "risky messages": 4,
@@ -35,9 +37,11 @@ def fit(
     rate: float,
     seed: int,
     workspace: Workspace,
+    blend: float = 0,
 ) -> Reader:
-    at_start = copy.deepcopy(reader.encoder).to(DEVICE, FAST_FLOAT)
-    reader.to(DEVICE)
+    """`blend` is the share of the first weights in the last, which holds on to what they knew."""
+    first = copy.deepcopy(reader.to(DEVICE))
+    at_start = copy.deepcopy(first.encoder).to(FAST_FLOAT)
     training = [passage for passage in passages if not is_unseen(passage)]
     repeated = [passage for passage in training for _ in range(_REPEATS.get(passage.group, 1))]
     rng = random.Random(seed)
@@ -48,14 +52,17 @@ def fit(
         layout = layout_of(batch.token_ids_WL)
         with torch.no_grad():
             before_TH = at_start(batch.token_ids_WL, layout)[-1].float()
-        with mixed_precision():
+        with mixed_precision(), watching_overflow(reader.encoder) as overflows:
             state_TH = reader.encoder(batch.token_ids_WL, layout)[-1]
             cues = reader.cues(state_TH)
         drift = F.mse_loss(state_TH.float(), before_TH) / before_TH.var()
         loss: Tensor = _symptom_loss(cues, batch) + _part_loss(cues, batch) + _ANCHOR_WEIGHT * drift
-        return loss
+        return loss + _OVERFLOW_WEIGHT * torch.stack(overflows).sum()
 
     optimize(reader, loss_at, len(batches), rate, workspace, ("reader", passages, epochs, seed))
+    for now, before in zip(reader.parameters(), first.parameters(), strict=True):
+        now.detach().lerp_(before.detach(), blend)
+    round_weights(reader.encoder)
     set_thresholds(reader.cpu(), [*filter(is_unseen, passages)])
     return reader
 

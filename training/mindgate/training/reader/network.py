@@ -55,7 +55,8 @@ class Reader(nn.Module):
         self.correction: Correction | None = None
 
     def cues(self, state_TH: Tensor) -> Cues:
-        out = self.out(F.gelu(self.hidden(state_TH))).float().split(self.widths, 1)
+        hidden_TH = F.gelu(self.hidden(state_TH.to(self.hidden.weight.dtype)))
+        out = self.out(hidden_TH).float().split(self.widths, 1)
         risk_TK, gravity_TK = out[2], 2 + out[3]
         if self.correction is not None:
             added = self.correction(state_TH.float()).chunk(2, 1)

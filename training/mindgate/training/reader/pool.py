@@ -1,5 +1,6 @@
 """Chooses the unlabelled text that the reader learns from: the teacher's, and its own mistakes."""
 
+import copy
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -9,7 +10,7 @@ from torch import Tensor
 from mindgate.text.answer import read_answer
 from mindgate.text.risk import MAX_GRAVITY
 from mindgate.text.windows import windows
-from mindgate.training.device import DEVICE
+from mindgate.training.device import DEVICE, FAST_FLOAT
 from mindgate.training.encoder.network import Layout, layout_of, peaks
 from mindgate.training.encoder.precision import convert, precisions_here
 from mindgate.training.encoder.sampling import in_batches
@@ -84,8 +85,7 @@ def _most_suspect(reader: Reader, sources: dict[str, list[str]], workspace: Work
 
 def _risks(reader: Reader, texts: list[str], workspace: Workspace) -> Tensor:
     """Each text's highest logit of any kind."""
-    sample_WL = next(in_batches(_rows(texts[:100])[0], _BATCH_TOKENS))
-    fast = convert(reader, precisions_here(compact=True)[0], sample_WL).to(DEVICE)
+    fast = copy.deepcopy(reader).to(DEVICE, FAST_FLOAT)
 
     def risks(token_ids_WL: Tensor, layout: Layout) -> Tensor:
         risk_TK = fast.cues(fast.encoder(token_ids_WL, layout)[-1]).risk_TK
