@@ -131,7 +131,7 @@ def test_the_screen_tells_ill_from_well_in_written_interviews(client):
         return sum(positive(client.assess_text(answers)) for answers in people) / len(people)
 
     assert share("depressed", "anxious") >= 0.9
-    assert share("denies", "recalls", "retells") <= 0.16  # 15% in bf16, and one more person in int8
+    assert share("denies", "recalls", "retells") <= 0.15
 
 
 def test_written_text_on_other_things_seldom_gets_a_number(client):
