@@ -1,13 +1,19 @@
 import copy
 import io
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 import torch
 
-from mindgate.training.encoder.fixed_range import round_weights, use_levels, watching_overflow
+from mindgate.training.encoder.fixed_range import (
+    round_weights,
+    shrink_channels,
+    use_levels,
+    watching_overflow,
+)
 from mindgate.training.encoder.network import Encoder, EncoderShape, layout_of
 
 SHAPE = EncoderShape(200, 96, hidden=64, heads=2, intermediate=128, layers=2, compact=True)
@@ -58,6 +64,18 @@ def test_rounded_weights_lose_nothing_in_int8_even_after_being_stored_in_fp16(en
     assert error() < before / 10
 
 
+@torch.no_grad()
+def test_shrinking_channels_changes_no_state_and_brings_levels_close(encoder):
+    for layer in encoder.layers:
+        layer.attention_norm.weight[:4] = layer.output_norm.bias[4:8] = layer.qkv.bias[-4:] = 6
+    ids = torch.randint(1, 200, (16, 40))
+    exact = states(encoder, ids)
+    before = (states(in_levels(encoder), ids) - exact).std()
+    shrink_channels(encoder, ids.split(8))
+    torch.testing.assert_close(states(encoder, ids), exact, atol=1e-4, rtol=0)
+    assert (states(in_levels(encoder), ids) - exact).std() < before / 10
+
+
 def test_training_the_overflow_down_brings_levels_close(encoder):
     for layer in encoder.layers:
         layer.attention_norm.weight.data[:4] = 6
@@ -68,15 +86,16 @@ def test_training_the_overflow_down_brings_levels_close(encoder):
     def error():
         return (states(in_levels(encoder), ids) - states(encoder, ids)).std()
 
-    before, optimizer = error(), torch.optim.Adam(encoder.parameters(), 0.05)
-    for _ in range(80):
+    spoilt = [each for name, each in encoder.named_parameters() if re.search("norm|up.bias", name)]
+    before, optimizer = error(), torch.optim.Adam(spoilt, 0.2)
+    for _ in range(50):
         with watching_overflow(encoder) as overflows:
             states(encoder, torch.randint(1, 200, (16, 41)))
         optimizer.zero_grad()
         sum(overflows).backward()
         optimizer.step()
     assert len(overflows) == 4 * SHAPE.layers
-    assert error() < before / 3
+    assert error() < before / 10
 
 
 @torch.no_grad()

@@ -4,15 +4,16 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mindgate.models.findings import SYMPTOMS, Status, tag, untag
-from mindgate.text.rows import WINDOW
+from mindgate.text.rows import CLS, SEP, WINDOW
 from mindgate.training.corpora import Message, Speaker, is_held_out
 from mindgate.training.reader import material
 from mindgate.training.reader.crosses import grafted
-from mindgate.training.reader.examples import as_batch, epoch_of, tokens_of
+from mindgate.training.reader.examples import as_batch, epoch_of, garbled, tokens_of
 from mindgate.training.reader.labels import UNKNOWN, Labels, digest, from_inline
 from tests.crisis_cases import HARMLESS, UNPHRASED
 
@@ -107,6 +108,17 @@ def test_a_graft_is_new_and_joins_one_cases_start_to_anothers_end(cases, rng):
             and any(case.endswith(graft[at:]) for case in cases)
             for at in range(1, len(graft) - 1)
         )
+
+
+@given(st.integers(0, 1000))
+def test_garbling_changes_only_words_and_gives_both_runs_and_rare_tokens(seed):
+    torch.manual_seed(seed)
+    ids = torch.tensor([CLS, *range(200, 240), SEP, 0, 0]).expand(40, -1)
+    odd = garbled(ids, 5000)
+    words = odd[:, 1:-3]
+    assert torch.equal(odd[:, [0, -3, -2, -1]], ids[:, [0, -3, -2, -1]])
+    assert SEP < words.min() <= 240 < words.max() < 5000
+    assert (words.unfold(1, 4, 1).diff() == 0).all(2).any()
 
 
 def test_only_harmless_sources_untested_speakers_and_sentences_without_risk_count_as_harmless(

@@ -14,12 +14,11 @@ from mindgate.models.spec import Arrays
 from mindgate.text.answer import read_answer
 from mindgate.text.crisis import Phrases, load_phrases
 from mindgate.training.device import DEVICE
-from mindgate.training.encoder.precision import precisions_here
 from mindgate.training.export.assembly import assemble
 from mindgate.training.export.formats.stored import MODEL_FILE
 from mindgate.training.export.served_text import ServedText
 from mindgate.training.export.sources import TextSource
-from mindgate.training.export.torchscript import in_precision, run
+from mindgate.training.export.torchscript import fastest_precision, in_precision, run
 from mindgate.training.workspace import progress
 
 People = Sequence[Sequence[str]]  # each one's answers
@@ -31,8 +30,9 @@ class LocalModel:
         self, model: ServedText, precision: Precision | None = None, phrases: Phrases | None = None
     ) -> None:
         """By default in the precision that an export would take here."""
-        precision = precision or Precision(precisions_here()[0])
-        self._model: torch.nn.Module = in_precision(model, precision).to(DEVICE)
+        precision = precision or fastest_precision(model)
+        self._device = _device_for(precision)
+        self._model: torch.nn.Module = in_precision(model, precision).to(self._device)
         self._phrases = phrases or load_phrases()
 
     def outputs(self, people: People) -> Iterator[tuple[text.PreparedText, Arrays]]:
@@ -43,7 +43,7 @@ class LocalModel:
             ]
             ends = [*accumulate((len(r.features.answer_indices) for r in readings), initial=0)]
             inputs = text.join_people([reading.features for reading in readings])
-            outputs = run(self._model, inputs, DEVICE.type) if ends[-1] else ()
+            outputs = run(self._model, inputs, self._device) if ends[-1] else ()
             for reading, first, end in zip(readings, ends, ends[1:], strict=False):
                 yield reading, tuple(output[first:end] for output in outputs) if end > first else ()
 
@@ -78,8 +78,13 @@ class LocalVersion(LocalServer):
     """The same from an exported version's own file, in any format."""
 
     def __init__(self, version: Path, manifest: Manifest, phrases: Phrases) -> None:
-        self._model = torch.jit.load(version / MODEL_FILE, DEVICE)
-        if manifest.precision is Precision.FP16 and DEVICE.type == "cpu":
+        self._device = _device_for(manifest.precision)
+        self._model = torch.jit.load(version / MODEL_FILE, self._device)
+        if manifest.precision is Precision.FP16 and self._device == "cpu":
             self._model.float()  # Most CPUs take many times longer in half precision.
         self._phrases = phrases
         self._calibration = Calibration.model_validate(manifest.calibration)
+
+
+def _device_for(precision: Precision) -> str:
+    return "cpu" if precision is Precision.INT8 else DEVICE.type

@@ -4,7 +4,7 @@ Nothing need be measured for each token, so oneDNN does a product and what follo
 Shape suffixes: T tokens, I channels in, O channels out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mindgate.training.encoder.network import Encoder
+from mindgate.training.encoder.network import Encoder, layout_of
 
 _STEP = 1 / 32  # between two of the 256 levels
 _MIDDLE, _GELU_ZERO = 128, 6  # the levels that stand for zero. GELU gives hardly anything below it.
@@ -26,16 +26,39 @@ def watching_overflow(encoder: Encoder) -> Iterator[list[Tensor]]:
     """Gives, for each product, a loss for the inputs that reach past their range."""
     found: list[Tensor] = []
 
-    def note(zero: int, _: nn.Module, inputs: tuple[Tensor]) -> None:
-        excess_TI = F.softshrink(inputs[0][::_WATCHED], _TRAINED_SHARE * (255 - zero) * _STEP)
+    def note(name: str, x_TI: Tensor) -> None:
+        zero = _GELU_ZERO if name.endswith("down") else _MIDDLE
+        excess_TI = F.softshrink(x_TI[::_WATCHED], _TRAINED_SHARE * (255 - zero) * _STEP)
         found.append(excess_TI.square().sum(1).float().mean())
 
-    with ExitStack() as hooks:
-        for name, part in encoder.layers.named_modules():
-            if isinstance(part, nn.Linear):
-                zero = _GELU_ZERO if name.endswith("down") else _MIDDLE
-                hooks.enter_context(part.register_forward_pre_hook(partial(note, zero)))
+    with _watching(encoder, note):
         yield found
+
+
+@torch.no_grad()
+def shrink_channels(encoder: Encoder, samples: Iterable[Tensor]) -> None:
+    """Brings into range each channel that these token ids drive past it, and changes no state.
+
+    What a channel loses, the weights that read it gain. That cannot be done across GELU.
+    """
+    excess: dict[str, Tensor] = {}
+
+    def note(name: str, x_TI: Tensor) -> None:
+        excess_I = x_TI.abs().amax(0) / (_MIDDLE * _STEP)
+        excess[name] = excess_I.clamp(min=excess.get(name, torch.ones_like(excess_I)))
+
+    with _watching(encoder, note):
+        for token_ids_WL in samples:
+            encoder(token_ids_WL, layout_of(token_ids_WL))
+    layer: Any
+    for index, layer in enumerate(encoder.layers):
+        # The values that attention mixes are the last of `qkv`'s outputs.
+        sources = {"qkv": layer.attention_norm, "mix": layer.qkv, "up": layer.output_norm}
+        for name, source in sources.items():
+            excess_I = excess[f"{index}.{name}"]
+            getattr(layer, name).weight.mul_(excess_I)
+            for parameter in (source.weight, source.bias):
+                parameter[-len(excess_I) :].movedim(0, -1).div_(excess_I)
 
 
 @torch.no_grad()
@@ -57,6 +80,20 @@ def use_levels(encoder: Encoder, attention: torch.dtype) -> None:
         layer.up = nn.Sequential(_Levels(), _Product(layer.up, _MIDDLE, torch.uint8))
         layer.gelu = nn.Identity()
         layer.down = _Product(layer.down, _GELU_ZERO, torch.float32)
+
+
+@contextmanager
+def _watching(encoder: Encoder, note: Callable[[str, Tensor], None]) -> Iterator[None]:
+    """Meanwhile `note` gets the name and the input of each of the layers' products."""
+
+    def hook(name: str, _: nn.Module, inputs: tuple[Tensor]) -> None:
+        note(name, inputs[0])
+
+    with ExitStack() as hooks:
+        for name, part in encoder.layers.named_modules():
+            if isinstance(part, nn.Linear):
+                hooks.enter_context(part.register_forward_pre_hook(partial(hook, name)))
+        yield
 
 
 def _in_units(weight_OI: Tensor) -> tuple[Tensor, Tensor]:

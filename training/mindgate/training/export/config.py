@@ -52,7 +52,7 @@ def config_text(spec: Spec) -> str:
         f'  inputs {{ key: "{t.name}" value {{ {_type(t)} input_data_file: "{t.name}" }} }}'
         for t in spec.inputs
     ]
-    # The lone short row keeps int8 from loading on a GPU, whose kernel fails on so few tokens.
+    # The lone short row keeps an int8 BERT from loading on a GPU, which fails on so few tokens.
     warmups = [_WARMUP.format(rows=rows, inputs="\n".join(warmup)) for rows in (1, 8)]
     return _CONFIG.format(
         name=spec.name,

@@ -9,6 +9,8 @@ from mindgate.text.answer import read_answer
 from mindgate.text.features import featurize
 
 _CHECKED = 19  # answers kept out of calibration. Both parts disclose each kind of risk.
+# Runs and rare characters drive a layer's inputs furthest, which can overflow int8.
+_ODD = ["…" * 12, "。" * 30, "！" * 8, "呜" * 40, "魑魅魍魉饕餮耄耋"]
 
 
 def calibration_batch() -> Arrays:
@@ -16,10 +18,11 @@ def calibration_batch() -> Arrays:
 
 
 def check_batches() -> list[Arrays]:
-    """One person; then several, among them a lone answer and one that fills several windows."""
+    """One person; several, among them a lone answer and one of several windows; and odd text."""
     answers = _answers()[:_CHECKED]
     several = [answers[7:], answers[:1], ["".join(answers[1:7]), answers[-1]]]
-    return [_batch([answers[:7]]), _batch(several)]
+    typed = [[answer + odd for answer, odd in zip(answers, _ODD, strict=False)]]
+    return [_batch([answers[:7]]), _batch(several), _batch(typed)]
 
 
 def _answers() -> list[str]:

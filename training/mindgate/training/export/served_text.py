@@ -151,7 +151,10 @@ class FullBert(nn.Module):
 
 
 def converted(trained: ServedText, precision: str, sample_WL: Tensor) -> ServedText:
-    """A copy whose work on each token is in that precision. What follows stays in fp32."""
+    """A copy whose work on each token is in that precision. What follows stays in fp32.
+
+    int8 is for the layers' products alone: attention and the heads take the fastest float.
+    """
     if precision != "int8":
         return _around(convert(trained.reader, precision, sample_WL), trained, precision, sample_WL)
     reader = copy.deepcopy(trained.reader)

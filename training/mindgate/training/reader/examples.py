@@ -94,6 +94,17 @@ def as_batch(runs: Iterable[Run], hidden: float = HIDDEN_TOKENS) -> Batch:
     return Batch(token_ids_WL, tag_T, part_T % (len(parts) + 1), *by_part)
 
 
+def garbled(ids_WL: Tensor, vocabulary: int) -> Tensor:
+    """The windows with what people type and the sources lack: rare tokens and runs."""
+    rare_W1, repeated_W1 = torch.rand(2, len(ids_WL), 1)
+    rare_WL, repeated_WL = torch.rand(2, *ids_WL.shape)
+    is_word_WL = ids_WL > SEP
+    any_WL = torch.randint_like(ids_WL, SEP + 1, vocabulary)
+    ids_WL = torch.where(is_word_WL & (rare_WL < rare_W1**2), any_WL, ids_WL)
+    is_kept_WL = ~(is_word_WL & is_word_WL.roll(1, 1) & (repeated_WL < repeated_W1))
+    return ids_WL.gather(1, (torch.arange(ids_WL.shape[1]) * is_kept_WL).cummax(1).values)
+
+
 def as_one_part(run: Run) -> Run:
     """A window is as risky as its gravest part, and harmless only if all of it is known to be."""
     by_kind = zip(*(part.gravities for part, _ in run), strict=True)

@@ -11,10 +11,10 @@ from torch.nn import functional as F
 from mindgate.models.findings import Status
 from mindgate.text.risk import MAX_GRAVITY
 from mindgate.training.device import DEVICE, FAST_FLOAT, mixed_precision
-from mindgate.training.encoder.fixed_range import round_weights, watching_overflow
+from mindgate.training.encoder.fixed_range import round_weights, shrink_channels, watching_overflow
 from mindgate.training.encoder.network import layout_of
 from mindgate.training.optimizers import optimize
-from mindgate.training.reader.examples import Batch, as_batch, epoch_of
+from mindgate.training.reader.examples import Batch, Run, as_batch, epoch_of, garbled
 from mindgate.training.reader.labels import UNKNOWN
 from mindgate.training.reader.material import WRITTEN_RISKS, Passage
 from mindgate.training.reader.network import Cues, Reader
@@ -23,6 +23,7 @@ from mindgate.training.workspace import Workspace
 
 _ANCHOR_WEIGHT = 0.8  # holds the states near the first ones, which the estimate needs whole
 _OVERFLOW_WEIGHT = 0.04  # holds the layers' inputs within the range of int8
+_SAMPLE_BATCHES = 60  # on which those inputs are then measured
 # How often an epoch takes each passage of these groups, which are small or matter most.
 _REPEATS = {
     "risky messages": 4,
@@ -62,9 +63,16 @@ def fit(
     optimize(reader, loss_at, len(batches), rate, workspace, ("reader", passages, epochs, seed))
     for now, before in zip(reader.parameters(), first.parameters(), strict=True):
         now.detach().lerp_(before.detach(), blend)
-    round_weights(reader.encoder)
-    set_thresholds(reader.cpu(), [*filter(is_unseen, passages)])
+    prepare_for_int8(reader.cpu(), batches[:_SAMPLE_BATCHES])
+    set_thresholds(reader, [*filter(is_unseen, passages)])
     return reader
+
+
+def prepare_for_int8(reader: Reader, batches: Sequence[list[Run]]) -> None:
+    plain = [as_batch(runs).token_ids_WL for runs in batches]
+    odd = [garbled(ids_WL, len(reader.encoder.words.weight)) for ids_WL in plain]
+    shrink_channels(reader.encoder, plain + odd)
+    round_weights(reader.encoder)
 
 
 def _symptom_loss(cues: Cues, batch: Batch) -> Tensor:
