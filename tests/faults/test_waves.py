@@ -17,6 +17,9 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def started():
     with running_server("--http-port=0") as server:
+        # Any text makes the backend compile its kernels, so that memory is not a flood's doing.
+        ordinary = Callers(text_calls(samples.interviews()), 8)
+        run(Connection(server.target), [ordinary], Plan(duration=6, warmup=0))
         yield server
 
 
